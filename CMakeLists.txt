@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(vjit VERSION 0.1.0 LANGUAGES CXX)
+
+option(VJIT_SANITIZE "Build with AddressSanitizer, UndefinedBehaviorSanitizer and internal checks" OFF)
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/embedded_sources.cmake)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS runtime/*.cpp interp/*.cpp jit/*.cpp)
+file(GLOB_RECURSE embed_sources CONFIGURE_DEPENDS embed/*.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*.cpp)
+
+# Everything below the command line, compiled once for the command and the tests.
+add_library(vjit_objects OBJECT ${core_sources} ${embed_sources} cmake/asmjit_stderr.cpp)
+vjit_embed_sources(vjit_objects)
+set_target_properties(vjit_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(vjit_objects PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/embed/include)
+target_link_libraries(vjit_objects PUBLIC vjit_dependencies)
+# Only embed/ sees the version, so a new release number recompiles little.
+set_property(SOURCE ${embed_sources} APPEND PROPERTY COMPILE_DEFINITIONS VJIT_VERSION="${PROJECT_VERSION}")
+
+if(cli_sources)
+  add_executable(vjit ${cli_sources})
+  target_link_libraries(vjit PRIVATE vjit_objects)
+endif()
+
+find_package(doctest CONFIG QUIET)
+if(doctest_FOUND)
+  add_executable(vjit_tests EXCLUDE_FROM_ALL ${test_sources})
+  target_link_libraries(vjit_tests PRIVATE vjit_objects doctest::doctest)
+  # Test bodies take far longer to optimise than to run.
+  target_compile_options(vjit_tests PRIVATE -O0)
+  target_compile_definitions(vjit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+endif()

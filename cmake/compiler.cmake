@@ -1,0 +1,41 @@
+# Language level, warnings and code generation for every target.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+add_compile_options(
+  -Wall -Wextra -Wshadow -Werror  # Not -Wpedantic: the interpreter dispatches by computed goto.
+  -fno-strict-aliasing            # The collector reuses a cell for objects of different types.
+  -ffp-contract=off               # A fused multiply-add rounds once, where Python rounds twice.
+  -fno-rtti -ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # g++ 12 reports an overlap in plain `"text" + std::string`.
+endif()
+
+if(VJIT_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_definitions(VJIT_CHECKED=1)
+  add_compile_options(
+    -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+    # The collector scans the native stack, so locals must stay there and off the sanitizer's fake stacks.
+    --param=asan-use-after-return=0
+    # Instrumentation misleads the flow analysis behind these; the ordinary build keeps them.
+    -Wno-maybe-uninitialized -Wno-array-bounds -Wno-stringop-overflow)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_program(VJIT_CCACHE ccache)
+if(VJIT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # With a base directory, checkouts in different places share their cached objects.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${VJIT_CCACHE})
+endif()
