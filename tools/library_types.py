@@ -1,0 +1,36 @@
+"""Type-checks the library's Viper source with mypy, by way of .py copies."""
+
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from project import ROOT, find_files, short_name
+
+MYPY = ("mypy", "--config-file=", "--python-version=3.11", "--disallow-untyped-defs", "--disallow-incomplete-defs",
+        "--ignore-missing-imports", "--allow-redefinition", "--no-error-summary",
+        f"--cache-dir={ROOT / '.mypy_cache/library'}")
+
+
+def hide_native_modules(text: str) -> str:
+    """Renames imports such as `_random`, which mypy would take for CPython's private module of that name."""
+    text = re.sub(r"^([ \t]*(?:from|import) )(_[a-z]\w* (?:import|as) )", r"\1native\2", text, flags=re.MULTILINE)
+    return re.sub(r"^([ \t]*import )(_[a-z]\w*)", r"\1native\2 as \2", text, flags=re.MULTILINE)
+
+
+def check_library_types() -> list[str]:
+    # Flat names such as runtime__modules__os.py shadow none of the standard modules that mypy relies on.
+    sources = {"__".join(source.relative_to(ROOT).with_suffix(".py").parts): source
+               for source in find_files("*.vp", under=["runtime"])}
+    if not sources:
+        return []
+    with tempfile.TemporaryDirectory() as directory:
+        for copy, source in sources.items():
+            Path(directory, copy).write_text(hide_native_modules(source.read_text()))
+        done = subprocess.run([*MYPY, *sources], cwd=directory, capture_output=True, text=True)
+    if done.returncode == 0:
+        return []
+    report = done.stdout + done.stderr
+    for copy, source in sources.items():
+        report = report.replace(copy, short_name(source))
+    return report.splitlines() or ["mypy failed"]
