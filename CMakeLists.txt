@@ -6,6 +6,7 @@ option(VJIT_SANITIZE "Build with AddressSanitizer, UndefinedBehaviorSanitizer an
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/embedded_sources.cmake)
+include(cmake/native_modules.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS runtime/*.cpp interp/*.cpp jit/*.cpp)
 file(GLOB_RECURSE embed_sources CONFIGURE_DEPENDS embed/*.cpp)
@@ -15,6 +16,7 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*.cpp)
 # Everything below the command line, compiled once for the command and the tests.
 add_library(vjit_objects OBJECT ${core_sources} ${embed_sources} cmake/asmjit_stderr.cpp)
 vjit_embed_sources(vjit_objects)
+vjit_register_modules(vjit_objects)
 set_target_properties(vjit_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(vjit_objects PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/embed/include)
 target_link_libraries(vjit_objects PUBLIC vjit_dependencies)

@@ -13,6 +13,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 add_compile_options(
   -Wall -Wextra -Wshadow -Werror  # Not -Wpedantic: the interpreter dispatches by computed goto.
+  -Wno-missing-field-initializers # A TypeSpec names only the slots that it fills.
+  -Wno-unused-parameter           # Slots share one signature, whatever each of them needs.
+  -Wno-invalid-offsetof           # Compiled code reads the fields of structs that extend Object.
   -fno-strict-aliasing            # The collector reuses a cell for objects of different types.
   -ffp-contract=off               # A fused multiply-add rounds once, where Python rounds twice.
   -fno-rtti -ffunction-sections -fdata-sections)
