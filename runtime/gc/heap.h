@@ -71,6 +71,7 @@ class Heap {
 
   // Calls the type's `destroy` when the object dies, or when the heap does.
   void destroy_on_death(Object* object);
+  void destroy_all();
   // Calls the type's `forget_dead` after each marking, for as long as the object lives.
   void track_weak_holder(Object* object);
   // When the object dies, revives it once for `next_to_finalize` and asks for a poll.

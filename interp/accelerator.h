@@ -1,0 +1,26 @@
+// All that the interpreter knows of the JIT.
+#pragma once
+
+#include "interp/frame.h"
+
+namespace viper {
+
+// In place of a result: the interpreter is to go on with the innermost frame, raising the pending exception if any.
+inline constexpr Value resume_interpreting = Value::from_bits(1);
+
+class Accelerator {
+ public:
+  virtual ~Accelerator() = default;
+
+  // Called when the countdown of the frame's instruction, a loop header or the first one, has run out. May take over.
+  // Gives what the frame returned or yielded, or a failure, with the frame still innermost; or `resume_interpreting`.
+  virtual Value on_hot(Frame* frame, std::int32_t& countdown) = 0;
+
+  virtual void watchpoint_fired(Watchpoint* watchpoint) = 0;
+  virtual void code_died(Bytecode* code) = 0;
+  virtual void list_ambiguous_roots(std::vector<std::span<const std::uint64_t>>& ranges) = 0;
+
+  std::int32_t threshold = INT32_MAX;  // where countdowns start
+};
+
+}  // namespace viper

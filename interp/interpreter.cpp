@@ -1,0 +1,149 @@
+// Entering the interpreter, and the stack of its frames.
+#include "interp/interpreter.h"
+
+#include <sys/mman.h>
+
+#include "interp/import.h"
+#include "runtime/gc/tracer.h"
+#include "runtime/objects/generator.h"
+#include "runtime/objects/str.h"
+
+namespace viper {
+namespace {
+
+constexpr std::size_t frame_stack_step = std::size_t{64} << 10;
+// Past `frames_end`, for frames that a failing guard rebuilds.
+constexpr std::size_t frame_stack_reserve = std::size_t{8} << 20;
+
+// Only address space: pages appear as they are touched.
+std::span<char> reserve_frame_stack() {
+  for (std::size_t size = std::size_t{1} << 30; size > frame_stack_reserve; size /= 4) {
+    void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start != MAP_FAILED) return {static_cast<char*>(start), size};
+  }
+  return {};
+}
+
+}  // namespace
+
+Interpreter::Interpreter(Vm& owner)
+    : vm(owner), frame_stack_(reserve_frame_stack()), shared_plans_(64), shared_plan_mask_(63) {
+  vm.engine = this;
+  vm.execution.frames_top = vm.execution.frames_end = frame_stack_.data();
+}
+
+Interpreter::~Interpreter() {
+  vm.heap.destroy_all();
+  accelerator.reset();
+  vm.engine = nullptr;
+  if (!frame_stack_.empty()) munmap(frame_stack_.data(), frame_stack_.size());
+}
+
+bool Interpreter::make_room(const Bytecode* code) {
+  Execution& execution = vm.execution;
+  const std::size_t used = execution.frames_top - frame_stack_.data();
+  const std::size_t wanted = used + code->frame_size + frame_stack_step;
+  if (execution.depth_left <= 0 || wanted + frame_stack_reserve > frame_stack_.size())
+    return raise(vm, Error::RecursionError, "maximum recursion depth exceeded");
+  const std::ptrdiff_t growth = frame_stack_.data() + wanted - execution.frames_end;
+  MUST(check_allocation(vm, growth, 1));
+  vm.heap.charge(growth);
+  execution.frames_end += growth;
+  return true;
+}
+
+Frame* Interpreter::push_call(Function* function, Arguments arguments, ReturnMode mode) {
+  Bytecode* code = bytecode_of(function);
+  MUST(check_room(code));
+  Frame* frame = push_frame(vm.execution, code, function, mode);
+  frame->instruction = code->instructions;
+  if (arguments.keywords == nullptr && static_cast<std::int64_t>(arguments.count) == code->plain_arity) {
+    for (std::size_t index = 0; index < arguments.count; ++index) frame->registers()[index] = arguments.values[index];
+  } else if (!bind_arguments(vm, function, arguments, frame->registers())) {
+    pop_frame(vm.execution, frame);
+    return nullptr;
+  }
+  return frame;
+}
+
+Frame* Interpreter::push_generator(Generator* generator, Value sent, ReturnMode mode) {
+  auto* code = static_cast<Bytecode*>(generator->code.get());
+  MUST(check_room(code));
+  Frame* frame = push_frame(vm.execution, code, generator->function, mode);
+  const auto position = static_cast<std::int32_t>(generator->state / 2);
+  for (const Register live : code->liveness().during(position)) frame->registers()[live] = generator->slots()[live];
+  frame->registers()[code->instructions[position].a] = sent;
+  frame->instruction = code->instructions + position + 1;
+  frame->receiver = generator;
+  generator->state = Generator::running;
+  return frame;
+}
+
+Value Interpreter::call_function(Function* function, Arguments arguments) {
+  MUST(check_stack(vm));
+  MUST(push_call(function, arguments, ReturnMode::native));
+  return run(true);
+}
+
+Value Interpreter::resume(Generator* generator, Value sent) {
+  MUST(check_stack(vm));
+  MUST(push_generator(generator, sent, ReturnMode::native));
+  return run(true);
+}
+
+Value Interpreter::import_module(Str* name) { return viper::import_module(vm, name); }
+
+Dict* Interpreter::calling_globals(int frames_up) {
+  for (Frame* frame = vm.execution.frame; frame != nullptr; frame = frame->caller)
+    if (!frame->code->is_hidden && frames_up-- <= 0) return frame->code->globals;
+  return nullptr;
+}
+
+void Interpreter::watchpoint_fired(Watchpoint* watchpoint) {
+  if (accelerator) accelerator->watchpoint_fired(watchpoint);
+}
+
+void Interpreter::trace_roots(Tracer& tracer) {
+  // A dead name's address could come back as another name.
+  for (const SharedPlan& shared : shared_plans_) tracer.visit(shared.name);
+}
+
+void Interpreter::list_ambiguous_roots(std::vector<std::span<const std::uint64_t>>& ranges) {
+  ranges.emplace_back(reinterpret_cast<const std::uint64_t*>(frame_stack_.data()),
+                      (vm.execution.frames_top - frame_stack_.data()) / sizeof(std::uint64_t));
+  if (accelerator) accelerator->list_ambiguous_roots(ranges);
+}
+
+void Interpreter::forget_dead() {}
+
+void Interpreter::note_warm(Bytecode* code) {
+  if (code->parts->warm_index >= 0) return;
+  code->parts->warm_index = std::ssize(warm_codes_);
+  warm_codes_.push_back(code);
+}
+
+void Interpreter::forget_plans() {
+  ++plan_generation_;
+  for (Bytecode* code : warm_codes_) {
+    for (AttributeSite& site : code->parts->attribute_sites) site.plan.shape = no_shape;
+    for (CallSite& site : code->parts->call_sites) site.constructed_class = no_shape;
+    code->parts->warm_index = -1;
+  }
+  warm_codes_.clear();
+}
+
+const AttributePlan& Interpreter::make_shared_plan(Value object, Str* name, bool is_store, std::size_t hash) {
+  constexpr std::size_t most_shared_plans = 4096;
+  AttributePlan plan = is_store ? plan_set(vm, object, name) : plan_get(vm, object, name);
+  plan.shape = shape_id_of(object);
+  if (++shared_plan_misses_ > 16 * shared_plans_.size() && shared_plans_.size() < most_shared_plans) {
+    shared_plans_.assign(shared_plans_.size() * 4, {});
+    shared_plan_mask_ = shared_plans_.size() - 1;
+  }
+  const std::size_t parity = is_store ? 1 : 0;
+  SharedPlan& shared = shared_plans_[(hash ^ parity) & shared_plan_mask_];
+  shared = {plan, name, plan_generation_ * 2 + parity};
+  return shared.plan;
+}
+
+}  // namespace viper

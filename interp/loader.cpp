@@ -1,0 +1,166 @@
+// Turns the compiler's Prototypes into Bytecode objects for one set of globals, and disposes of them.
+#include "interp/bytecode/disassembler.h"
+#include "interp/compiler/compile.h"
+#include "interp/interpreter.h"
+#include "runtime/gc/tracer.h"
+#include "runtime/objects/dict.h"
+#include "runtime/objects/list.h"
+#include "runtime/objects/name_cell.h"
+#include "runtime/objects/str.h"
+
+namespace viper {
+namespace {
+
+Tuple* intern_all(Vm& vm, const std::vector<std::string>& names) {
+  if (names.empty()) return vm.empty_tuple;
+  Tuple* tuple = allocate_tuple(vm, std::ssize(names));
+  for (std::int64_t index = 0; index < tuple->length; ++index) tuple->set(index, intern(vm, names[index]));
+  return tuple;
+}
+
+bool describe(Vm& vm, Bytecode* code, Str* filename) {
+  const Prototype& prototype = code->prototype();
+  const Signature& signature = prototype.signature;
+  code->signature = signature;
+  code->plain_arity = signature.parameter_count() == signature.positional_count ? signature.positional_count : -1;
+  code->first_line = prototype.first_line;
+  code->free_count = prototype.free_names.size();
+  code->expected_attributes = prototype.expected_attributes;
+  code->kind = prototype.kind;
+  code->is_hidden = str_equal(filename, "<builtin>");
+  code->instructions = prototype.instructions.data();
+  code->frame_size = sizeof(Frame) + sizeof(Value) * prototype.register_count;
+  while (code->kind != CodeKind::function &&
+         code->instructions[code->generator_start].operation != Operation::start_generator)
+    ++code->generator_start;
+  code->filename.set(code, filename);
+  code->name.set(code, intern(vm, prototype.name));
+  code->qualified_name.set(code, new_str(vm, prototype.qualified_name));
+  code->documentation.set(code, TRY(value_of_constant(vm, prototype.documentation, nullptr)));
+  code->variable_names.set(code, intern_all(vm, prototype.variable_names));
+  code->free_names.set(code, intern_all(vm, prototype.free_names));
+  return true;
+}
+
+bool load_constants(Vm& vm, Bytecode* code) {
+  const std::vector<Constant>& constants = code->prototype().constants;
+  Tuple* store = allocate_tuple(vm, std::ssize(constants));
+  code->constant_store.set(code, store);
+  code->constants = store->items() + store->length;
+  for (std::int64_t index = 0; index < store->length; ++index)
+    store->set(store->length + ~index, TRY(value_of_constant(vm, constants[index], code->globals)));
+  return true;
+}
+
+Str* intern_constant(Vm& vm, Tuple* store, std::int64_t index) {
+  Str* name = intern(vm, store->at(index).as<Str>());
+  store->set(index, name);
+  return name;
+}
+
+void create_sites(Vm& vm, Bytecode* code, std::int32_t threshold) {
+  const Prototype& prototype = code->prototype();
+  BytecodeParts& parts = *code->parts;
+  Tuple* store = code->constant_store;
+  for (const std::int32_t name : prototype.attribute_sites)
+    parts.attribute_sites.push_back({{}, intern_constant(vm, store, store->length + ~name)});
+  for (const std::int32_t index : prototype.call_sites) {
+    Tuple* keywords = index < 0 ? nullptr : code->constant(index).as<Tuple>();
+    for (std::int64_t at = 0; keywords != nullptr && at < keywords->length; ++at) intern_constant(vm, keywords, at);
+    parts.call_sites.push_back({keywords, no_shape, {}});
+  }
+  for (const std::string& name : prototype.global_names)
+    parts.global_cells.push_back(global_cell(vm, code->globals, intern(vm, name)));
+  parts.loop_countdowns.assign(prototype.loop_count, threshold);
+  code->attribute_sites = parts.attribute_sites.data();
+  code->call_sites = parts.call_sites.data();
+  code->global_cells = parts.global_cells.data();
+  code->loop_countdowns = parts.loop_countdowns.data();
+  code->entry_countdown = threshold;
+  parts.charged_bytes = sizeof(BytecodeParts) + prototype.instructions.size() * 2 * sizeof(Instruction);
+  vm.heap.charge(static_cast<std::ptrdiff_t>(parts.charged_bytes));
+}
+
+}  // namespace
+
+// Without globals, the code can only be looked at, or bound to some.
+Bytecode* Interpreter::instantiate(std::shared_ptr<const Prototype> prototype, Str* filename, Dict* globals) {
+  auto* code = allocate<Bytecode>(vm);
+  code->parts = new BytecodeParts;
+  code->parts->prototype = std::move(prototype);
+  vm.heap.destroy_on_death(code);
+  MUST(describe(vm, code, filename));
+  if (globals == nullptr) return code;
+  code->globals.set(code, globals);
+  MUST(load_constants(vm, code));
+  code->nested.set(code, allocate_tuple(vm, std::ssize(code->prototype().functions)));
+  create_sites(vm, code, accelerator ? accelerator->threshold : INT32_MAX);
+  return code;
+}
+
+Bytecode* Interpreter::nested_code(Bytecode* outer, std::int32_t index) {
+  if (!outer->nested->at(index))
+    outer->nested->set(index, TRY(instantiate(outer->prototype().functions[index], outer->filename, outer->globals)));
+  return outer->nested->at(index).as<Bytecode>();
+}
+
+Code* Interpreter::compile(std::string_view source, bool is_decoded, Str* filename, CompileMode mode) {
+  std::shared_ptr<const Prototype> prototype = compile_source(vm, source, is_decoded, filename, mode, false);
+  if (!prototype) return nullptr;
+  if (dump_bytecode) vm.host->write(Host::Stream::error, disassemble(*prototype, source));
+  Bytecode* code = TRY(instantiate(std::move(prototype), filename, nullptr));
+  code->parts->source = source;
+  code->parts->source_is_decoded = is_decoded;
+  code->parts->mode = static_cast<std::uint8_t>(mode);
+  return code;
+}
+
+Code* Interpreter::bind_to_globals(Code* code, Dict* globals) {
+  if (code->globals.get() == globals) return code;
+  return instantiate(static_cast<Bytecode*>(code)->parts->prototype, code->filename, globals);
+}
+
+Value Interpreter::run_code(Code* code, Dict* globals, Value locals) {
+  if (code->free_count != 0) return raise(vm, Error::TypeError, "code object requires a closure");
+  const BytecodeParts& parts = *static_cast<Bytecode*>(code)->parts;
+  if (!locals || locals == Value(globals) || parts.source.empty())
+    return call_function(new_function(vm, TRY(bind_to_globals(code, globals))), {});
+  std::shared_ptr<const Prototype> with_locals = compile_source(
+      vm, parts.source, parts.source_is_decoded, code->filename, static_cast<CompileMode>(parts.mode), true);
+  if (!with_locals) return Failure{};
+  Function* function = new_function(vm, TRY(instantiate(std::move(with_locals), code->filename, globals)));
+  return call_function(function, {&locals, 1});
+}
+
+std::vector<Engine::SourcePlace> Interpreter::places_of(const Code* code, std::int64_t position) {
+  const Prototype& prototype = static_cast<const Bytecode*>(code)->prototype();
+  std::vector<SourcePlace> places{{prototype.name, 0}};
+  for (const InlinedScope& scope : prototype.inlined_scopes) {
+    if (position < scope.start || position >= scope.end) continue;
+    places.back().line = scope.line;
+    places.push_back({scope.name, 0});
+  }
+  places.back().line = prototype.lines[position];
+  return places;
+}
+
+void Interpreter::trace_code(Code* code, Tracer& tracer) {
+  auto* bytecode = static_cast<Bytecode*>(code);
+  tracer.visit(bytecode->constant_store);
+  tracer.visit(bytecode->nested);
+  tracer.visit(bytecode->compiled_constants);
+}
+
+void Interpreter::destroy_code(Code* code) {
+  auto* bytecode = static_cast<Bytecode*>(code);
+  if (bytecode->anchors != nullptr) accelerator->code_died(bytecode);
+  if (const std::ptrdiff_t index = bytecode->parts->warm_index; index >= 0) {
+    warm_codes_[index] = warm_codes_.back();
+    warm_codes_[index]->parts->warm_index = index;
+    warm_codes_.pop_back();
+  }
+  vm.heap.charge(-static_cast<std::ptrdiff_t>(bytecode->parts->charged_bytes));
+  delete bytecode->parts;
+}
+
+}  // namespace viper
