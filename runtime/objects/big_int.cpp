@@ -1,0 +1,402 @@
+// Integers of any size over GMP, which no other file includes.
+//
+// The everyday operations use the mpn layer on limbs in the collected heap. The rest lend those limbs to the mpz layer
+// and copy its result. Sizes are checked beforehand, because GMP aborts when it cannot allocate.
+#include "runtime/objects/big_int.h"
+
+#include <gmp.h>
+
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+namespace viper {
+namespace {
+
+static_assert(std::is_same_v<mp_limb_t, Limb>);
+
+constexpr std::int64_t unchecked_limbs = 512;
+constexpr std::size_t temporaries_factor = 10;
+
+bool check_limbs(Vm& vm, std::int64_t count) {
+  return count <= unchecked_limbs || check_int_bits(vm, static_cast<double>(count) * 64);
+}
+
+// For operations whose result is no larger than an operand that already exists.
+bool check_temporaries(Vm& vm, std::int64_t limbs) {
+  return limbs <= unchecked_limbs ||
+         (poll(vm) && check_allocation(vm, static_cast<std::uint64_t>(limbs), sizeof(Limb) * temporaries_factor));
+}
+
+class BorrowedMpz {
+ public:
+  BorrowedMpz(const IntView& view, bool is_negative) {
+    mpz_roinit_n(number_, view.limbs, is_negative ? -view.size : view.size);
+  }
+  explicit BorrowedMpz(const IntView& view) : BorrowedMpz(view, view.is_negative) {}
+  mpz_srcptr get() const { return number_; }
+
+ private:
+  mpz_t number_;
+};
+
+class ScratchMpz {
+ public:
+  ScratchMpz() { mpz_init(number_); }
+  ~ScratchMpz() { mpz_clear(number_); }
+  ScratchMpz(const ScratchMpz&) = delete;
+  ScratchMpz& operator=(const ScratchMpz&) = delete;
+
+  mpz_ptr get() { return number_; }
+  Value to_value(Vm& vm) {
+    return int_from_limbs(vm, mpz_limbs_read(number_), static_cast<std::int64_t>(mpz_size(number_)), is_negative());
+  }
+  bool is_negative() const { return mpz_sgn(number_) < 0; }
+
+ private:
+  mpz_t number_;
+};
+
+double log2_of(const IntView& nonzero) {
+  const Limb next = nonzero.size > 1 ? nonzero.limbs[nonzero.size - 2] : 0;
+  const double top = static_cast<double>(nonzero.limbs[nonzero.size - 1]) + static_cast<double>(next) * 0x1p-64;
+  return std::log2(top) + static_cast<double>(nonzero.size - 1) * 64;
+}
+
+// One instruction, where dividing a DoubleLimb calls a library routine. `high` is less than the divisor.
+Limb divide_pair(Limb high, Limb low, Limb divisor, Limb& remainder) {
+#if defined(__x86_64__)
+  Limb quotient = 0;
+  asm("divq %4" : "=a"(quotient), "=d"(remainder) : "0"(low), "1"(high), "r"(divisor) : "cc");
+  return quotient;
+#else
+  const DoubleLimb dividend = DoubleLimb{high} << 64 | low;
+  remainder = static_cast<Limb>(dividend % divisor);
+  return static_cast<Limb>(dividend / divisor);
+#endif
+}
+
+QuotientAndRemainder divide_pair_by_limb(Vm& vm, const IntView& dividend, const IntView& divisor, DivisionPart wanted) {
+  const Limb by = divisor.limbs[0];
+  Limb remainder = dividend.limb(1);
+  const Limb high = remainder < by ? 0 : divide_pair(0, remainder, by, remainder);
+  DoubleLimb quotient = DoubleLimb{high} << 64 | divide_pair(remainder, dividend.limb(0), by, remainder);
+  const bool signs_differ = dividend.is_negative != divisor.is_negative;
+  if (signs_differ && remainder != 0) {
+    ++quotient;
+    remainder = by - remainder;
+  }
+  return {wanted == DivisionPart::remainder ? Value() : int_from_pair(vm, quotient, signs_differ),
+          wanted == DivisionPart::quotient ? Value() : int_from_pair(vm, remainder, divisor.is_negative)};
+}
+
+template <class Number>
+Number combine_bits(BinaryOperator operation, Number left, Number right) {
+  if (operation == BinaryOperator::bit_and) return left & right;
+  return operation == BinaryOperator::bit_or ? left | right : left ^ right;
+}
+
+Limb power_modulo_limb(Limb base, Limb exponent, Limb modulus) {
+  Limb result = 1 % modulus;
+  const auto multiply = [modulus](Limb& target, Limb factor) {
+    const DoubleLimb product = DoubleLimb{target} * factor;
+    divide_pair(static_cast<Limb>(product >> 64), static_cast<Limb>(product), modulus, target);
+  };
+  for (base %= modulus; exponent != 0; exponent >>= 1) {
+    if ((exponent & 1) != 0) multiply(result, base);
+    multiply(base, base);
+  }
+  return result;
+}
+
+// Square and multiply, for operands so large that one call to GMP would keep the poll waiting.
+bool power_modulo_in_steps(Vm& vm, mpz_ptr result, mpz_srcptr base, mpz_srcptr exponent, mpz_srcptr modulus) {
+  mpz_set_ui(result, 1);
+  for (std::size_t bit = mpz_sizeinbase(exponent, 2); bit-- > 0;) {
+    mpz_mul(result, result, result);
+    if (mpz_tstbit(exponent, bit) != 0) mpz_mul(result, result, base);
+    mpz_mod(result, result, modulus);
+    MUST(poll(vm));
+  }
+  return true;
+}
+
+Limb gcd_of_limbs(Limb left, Limb right) {
+  if (left == 0 || right == 0) return left | right;
+  return mpn_gcd_1(&left, 1, right);
+}
+
+}  // namespace
+
+bool check_int_bits(Vm& vm, double bits) {
+  if (bits > static_cast<double>(most_int_bits))
+    return raise(vm, Error::MemoryError, "integers of more than {} bits are not supported", most_int_bits);
+  return check_temporaries(vm, static_cast<std::int64_t>(bits / 64));
+}
+
+Value int_from_limbs(Vm& vm, const Limb* limbs, std::int64_t size, bool is_negative) {
+  while (size > 0 && limbs[size - 1] == 0) --size;
+  if (size == 0) return Value::small_int(0);
+  if (size == 1) return int_from_pair(vm, limbs[0], is_negative);
+  auto* result = allocate<BigInt>(vm, static_cast<std::size_t>(size) * sizeof(Limb));
+  result->signed_size = is_negative ? -size : size;
+  std::memcpy(result->limbs(), limbs, static_cast<std::size_t>(size) * sizeof(Limb));
+  return result;
+}
+
+Value IntBuilder::finish(bool is_negative) {
+  if (long_ == nullptr) return int_from_limbs(vm_, short_, capacity_, is_negative);
+  std::int64_t size = capacity_;
+  while (size > 0 && long_->limbs()[size - 1] == 0) --size;
+  if (size < capacity_ / 2) return int_from_limbs(vm_, long_->limbs(), size, is_negative);
+  long_->signed_size = is_negative ? -size : size;
+  return long_;
+}
+
+int compare_magnitudes(const IntView& left, const IntView& right) {
+  if (left.size != right.size) return left.size < right.size ? -1 : 1;
+  return mpn_cmp(left.limbs, right.limbs, left.size);
+}
+
+Value big_add(Vm& vm, const IntView& left, const IntView& right, bool subtract) {
+  const bool right_is_negative = right.is_negative != subtract;
+  const bool adds_magnitudes = left.is_negative == right_is_negative;
+  if (left.size <= 2 && right.size <= 2) {
+    const DoubleLimb first = left.low_pair();
+    const DoubleLimb second = right.low_pair();
+    if (!adds_magnitudes)
+      return first >= second ? int_from_pair(vm, first - second, left.is_negative)
+                             : int_from_pair(vm, second - first, right_is_negative);
+    if (first + second >= first) return int_from_pair(vm, first + second, left.is_negative);
+  }
+  const bool left_is_larger = adds_magnitudes ? left.size >= right.size : compare_magnitudes(left, right) >= 0;
+  const IntView& larger = left_is_larger ? left : right;
+  const IntView& smaller = left_is_larger ? right : left;
+  IntBuilder result(vm, larger.size + 1);
+  Limb* limbs = result.limbs();
+  limbs[larger.size] = adds_magnitudes ? mpn_add(limbs, larger.limbs, larger.size, smaller.limbs, smaller.size)
+                                       : mpn_sub(limbs, larger.limbs, larger.size, smaller.limbs, smaller.size);
+  return result.finish(left_is_larger ? left.is_negative : right_is_negative);
+}
+
+Value big_multiply(Vm& vm, const IntView& left, const IntView& right) {
+  if (left.size == 0 || right.size == 0) return Value::small_int(0);
+  const bool is_negative = left.is_negative != right.is_negative;
+  const std::int64_t size = left.size + right.size;
+  if (size == 2) return int_from_pair(vm, DoubleLimb{left.limbs[0]} * right.limbs[0], is_negative);
+  MUST(check_limbs(vm, size));
+  const IntView& larger = left.size >= right.size ? left : right;
+  const IntView& smaller = left.size >= right.size ? right : left;
+  IntBuilder result(vm, size);
+  if (smaller.size == 1) {
+    result.limbs()[larger.size] = mpn_mul_1(result.limbs(), larger.limbs, larger.size, smaller.limbs[0]);
+  } else if (left.limbs == right.limbs) {
+    mpn_sqr(result.limbs(), left.limbs, left.size);
+  } else {
+    mpn_mul(result.limbs(), larger.limbs, larger.size, smaller.limbs, smaller.size);
+  }
+  return result.finish(is_negative);
+}
+
+Result<QuotientAndRemainder> big_divide(Vm& vm, const IntView& dividend, const IntView& divisor, DivisionPart wanted) {
+  if (divisor.size == 1 && dividend.size <= 2) return divide_pair_by_limb(vm, dividend, divisor, wanted);
+  const bool signs_differ = dividend.is_negative != divisor.is_negative;
+  if (divisor.size == 1 && wanted == DivisionPart::remainder) {
+    const Limb rest = mpn_mod_1(dividend.limbs, dividend.size, divisor.limbs[0]);
+    return QuotientAndRemainder{
+        {}, int_from_pair(vm, signs_differ && rest != 0 ? divisor.limbs[0] - rest : rest, divisor.is_negative)};
+  }
+  MUST(check_temporaries(vm, dividend.size));
+  const std::int64_t quotient_size = dividend.size >= divisor.size ? dividend.size - divisor.size + 1 : 0;
+  IntBuilder quotient(vm, quotient_size + 1);  // Rounding down may carry into one more limb.
+  IntBuilder remainder(vm, divisor.size);
+  Limb* rest = remainder.limbs();
+  quotient.limbs()[quotient_size] = 0;
+  if (quotient_size > 0) {
+    mpn_tdiv_qr(quotient.limbs(), rest, 0, dividend.limbs, dividend.size, divisor.limbs, divisor.size);
+  } else {
+    for (std::int64_t index = 0; index < divisor.size; ++index) rest[index] = dividend.limb(index);
+  }
+  if (signs_differ && mpn_zero_p(rest, divisor.size) == 0) {
+    mpn_add_1(quotient.limbs(), quotient.limbs(), quotient_size + 1, 1);
+    mpn_sub_n(rest, divisor.limbs, rest, divisor.size);
+  }
+  return QuotientAndRemainder{wanted == DivisionPart::remainder ? Value() : quotient.finish(signs_differ),
+                              wanted == DivisionPart::quotient ? Value() : remainder.finish(divisor.is_negative)};
+}
+
+Value big_shift_left(Vm& vm, const IntView& number, std::int64_t count) {
+  if (number.size == 0) return Value::small_int(0);
+  if (number.size == 1 && count <= 64)
+    return int_from_pair(vm, DoubleLimb{number.limbs[0]} << count, number.is_negative);
+  const std::int64_t whole = count / 64;
+  const auto bits = static_cast<unsigned>(count % 64);
+  MUST(check_limbs(vm, whole + number.size));
+  IntBuilder result(vm, whole + number.size + 1);
+  std::memset(result.limbs(), 0, static_cast<std::size_t>(whole) * sizeof(Limb));
+  Limb* shifted = result.limbs() + whole;
+  if (bits == 0) mpn_copyi(shifted, number.limbs, number.size);
+  shifted[number.size] = bits == 0 ? 0 : mpn_lshift(shifted, number.limbs, number.size, bits);
+  return result.finish(number.is_negative);
+}
+
+Value big_shift_right(Vm& vm, const IntView& number, std::int64_t count) {
+  const std::int64_t whole = count / 64;
+  if (whole >= number.size) return Value::small_int(number.is_negative ? -1 : 0);
+  if (number.size <= 2 && !number.is_negative) return int_from_pair(vm, number.low_pair() >> count, false);
+  const auto bits = static_cast<unsigned>(count % 64);
+  const std::int64_t size = number.size - whole;
+  IntBuilder result(vm, size + 1);
+  Limb* limbs = result.limbs();
+  if (bits == 0) mpn_copyi(limbs, number.limbs + whole, size);
+  const Limb lost = bits == 0 ? 0 : mpn_rshift(limbs, number.limbs + whole, size, bits);
+  const bool rounds_away = number.is_negative && (lost != 0 || (whole > 0 && mpn_zero_p(number.limbs, whole) == 0));
+  limbs[size] = rounds_away ? mpn_add_1(limbs, limbs, size, 1) : 0;
+  return result.finish(number.is_negative);
+}
+
+Value big_bitwise(Vm& vm, BinaryOperator operation, const IntView& left, const IntView& right) {
+  const auto twos_complement = [](const IntView& view) {
+    return view.is_negative ? -view.low_pair() : view.low_pair();
+  };
+  const auto is_short_mask = [](const IntView& view) { return view.size <= 2 && !view.is_negative; };
+  const bool is_and = operation == BinaryOperator::bit_and;
+  if (is_and ? is_short_mask(left) || is_short_mask(right) : is_short_mask(left) && is_short_mask(right))
+    return int_from_pair(vm, combine_bits(operation, twos_complement(left), twos_complement(right)), false);
+  if (left.size <= 1 && right.size <= 1) {
+    const DoubleLimb bits = combine_bits(operation, twos_complement(left), twos_complement(right));
+    const bool is_negative = (bits >> 127) != 0;
+    return int_from_pair(vm, is_negative ? -bits : bits, is_negative);
+  }
+  if (left.is_negative || right.is_negative) {
+    ScratchMpz result;
+    const auto combine = is_and ? mpz_and : operation == BinaryOperator::bit_or ? mpz_ior : mpz_xor;
+    combine(result.get(), BorrowedMpz(left).get(), BorrowedMpz(right).get());
+    return result.to_value(vm);
+  }
+  const IntView& larger = left.size >= right.size ? left : right;
+  const IntView& smaller = left.size >= right.size ? right : left;
+  IntBuilder result(vm, is_and ? smaller.size : larger.size);
+  Limb* limbs = result.limbs();
+  const auto combine = is_and ? mpn_and_n : operation == BinaryOperator::bit_or ? mpn_ior_n : mpn_xor_n;
+  if (smaller.size > 0) combine(limbs, larger.limbs, smaller.limbs, smaller.size);
+  if (!is_and && larger.size > smaller.size)
+    mpn_copyi(limbs + smaller.size, larger.limbs + smaller.size, larger.size - smaller.size);
+  return result.finish(false);
+}
+
+Value big_power(Vm& vm, const IntView& base, std::uint64_t exponent) {
+  if (exponent == 2) return big_multiply(vm, base, base);
+  if (base.size != 0) MUST(check_int_bits(vm, log2_of(base) * static_cast<double>(exponent)));
+  ScratchMpz result;
+  mpz_pow_ui(result.get(), BorrowedMpz(base).get(), exponent);
+  return result.to_value(vm);
+}
+
+Value int_power_modulo(Vm& vm, Value base, Value exponent, Value modulus) {
+  const IntView base_view(base);
+  const IntView exponent_view(exponent);
+  const IntView modulus_view(modulus);
+  if (modulus_view.size == 0) return raise(vm, Error::ValueError, "pow() 3rd argument cannot be 0");
+  if (modulus_view.size == 1 && modulus_view.limbs[0] == 1) return Value::small_int(0);
+  const auto is_one_limb = [](const IntView& view) { return view.size <= 1 && !view.is_negative; };
+  if (is_one_limb(base_view) && is_one_limb(modulus_view) && is_one_limb(exponent_view) && exponent_view.limb(0) < 256)
+    return new_unsigned_int(vm, power_modulo_limb(base_view.limb(0), exponent_view.limb(0), modulus_view.limbs[0]));
+
+  MUST(check_temporaries(vm, base_view.size + 4 * modulus_view.size));
+  const BorrowedMpz power(exponent_view, false);
+  const BorrowedMpz by(modulus_view, false);
+  ScratchMpz reduced;
+  ScratchMpz result;
+  mpz_mod(reduced.get(), BorrowedMpz(base_view).get(), by.get());
+  if (exponent_view.is_negative && mpz_invert(reduced.get(), reduced.get(), by.get()) == 0)
+    return raise(vm, Error::ValueError, "base is not invertible for the given modulus");
+  constexpr std::int64_t most_work_at_once = 1 << 22;
+  if (modulus_view.size <= unchecked_limbs &&
+      exponent_view.size * modulus_view.size * modulus_view.size <= most_work_at_once) {
+    mpz_powm(result.get(), reduced.get(), power.get(), by.get());
+  } else {
+    MUST(power_modulo_in_steps(vm, result.get(), reduced.get(), power.get(), by.get()));
+  }
+  if (modulus_view.is_negative && mpz_size(result.get()) != 0) mpz_sub(result.get(), result.get(), by.get());
+  return result.to_value(vm);
+}
+
+Value int_gcd(Vm& vm, Value left, Value right) {
+  const IntView first(left);
+  const IntView second(right);
+  if (first.size <= 1 && second.size <= 1) return new_unsigned_int(vm, gcd_of_limbs(first.limb(0), second.limb(0)));
+  if (second.size == 1) return new_unsigned_int(vm, mpn_gcd_1(first.limbs, first.size, second.limbs[0]));
+  if (first.size == 1) return new_unsigned_int(vm, mpn_gcd_1(second.limbs, second.size, first.limbs[0]));
+  MUST(check_temporaries(vm, first.size + second.size));
+  ScratchMpz result;
+  mpz_gcd(result.get(), BorrowedMpz(first).get(), BorrowedMpz(second).get());
+  return result.to_value(vm);
+}
+
+Value int_square_root(Vm& vm, Value not_negative) {
+  // A double holds a small int with bits to spare, so its root never rounds up to the next whole number.
+  if (not_negative.is_small_int())
+    return Value::small_int(static_cast<std::int64_t>(std::sqrt(static_cast<double>(not_negative.as_small_int()))));
+  const IntView number(not_negative);
+  if (number.size == 0) return Value::small_int(0);
+  MUST(check_temporaries(vm, number.size));
+  IntBuilder root(vm, (number.size + 1) / 2);
+  mpn_sqrtrem(root.limbs(), nullptr, number.limbs, number.size);
+  return root.finish(false);
+}
+
+Value int_factorial(Vm& vm, std::uint64_t number) {
+  if (number <= 20) {
+    std::uint64_t product = 1;
+    for (; number > 1; --number) product *= number;
+    return new_unsigned_int(vm, product);
+  }
+  MUST(check_int_bits(vm, static_cast<double>(number) * std::log2(static_cast<double>(number))));
+  ScratchMpz result;
+  mpz_fac_ui(result.get(), number);
+  return result.to_value(vm);
+}
+
+Value int_binomial(Vm& vm, Value not_negative, std::uint64_t chosen) {
+  const IntView total(not_negative);
+  if (chosen == 0 || total.size == 0) return Value::small_int(chosen == 0 ? 1 : 0);
+  // No more than (e * total / chosen) ** chosen.
+  const auto count = static_cast<double>(chosen);
+  MUST(check_int_bits(vm, count * (log2_of(total) - std::log2(count) + 1.5)));
+  ScratchMpz result;
+  if (total.size == 1) {
+    mpz_bin_uiui(result.get(), total.limbs[0], chosen);
+  } else {
+    mpz_bin_ui(result.get(), BorrowedMpz(total).get(), chosen);
+  }
+  return result.to_value(vm);
+}
+
+Value big_from_digits(Vm& vm, std::string_view digits, int base) {
+  while (!digits.empty() && digits.front() == '0') digits.remove_prefix(1);
+  if (digits.empty()) return Value::small_int(0);
+  const double bits = static_cast<double>(digits.size()) * std::log2(base);
+  MUST(check_int_bits(vm, bits));
+  std::basic_string<unsigned char> values(digits.size(), 0);
+  for (std::size_t index = 0; index < digits.size(); ++index)
+    values[index] = static_cast<unsigned char>(digit_value(digits[index]));
+  const auto capacity = static_cast<std::int64_t>(bits / 64) + 3;
+  IntBuilder result(vm, capacity);
+  for (auto size = mpn_set_str(result.limbs(), values.data(), values.size(), base); size < capacity; ++size)
+    result.limbs()[size] = 0;
+  return result.finish(false);
+}
+
+Result<std::string> big_to_digits(Vm& vm, const IntView& number, int base) {
+  if (number.size == 0) return std::string("0");
+  MUST(check_temporaries(vm, number.size));
+  const std::size_t most_digits = mpn_sizeinbase(number.limbs, number.size, base);
+  if (number.size > unchecked_limbs) MUST(check_allocation(vm, most_digits, 2));
+  std::string digits(most_digits + 2, '\0');
+  mpz_get_str(digits.data(), base, BorrowedMpz(number, false).get());
+  digits.resize(std::strlen(digits.c_str()));
+  return digits;
+}
+
+}  // namespace viper

@@ -1,0 +1,21 @@
+// Numbers from text, as `int()`, `float()` and `complex()` read them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "runtime/objects/complex.h"
+
+namespace viper {
+
+// Without white space at the ends, and with other scripts' digits and spaces made ASCII. Anything else becomes `?`.
+std::string to_ascii_number(const Str* text);
+// The same for a string or anything that has bytes. False, without raising, for other values.
+bool read_number_text(Vm& vm, Value value, std::string& text);
+
+// Base 0 means that a prefix decides. `source` is for the error message.
+Value parse_int(Vm& vm, std::string_view text, int base, Value source);
+bool parse_complex(std::string_view text, ComplexNumber& number);
+Result<double> parse_hexadecimal_float(Vm& vm, std::string_view text);
+
+}  // namespace viper
