@@ -10,6 +10,23 @@ namespace viper::unicode {
 inline constexpr char32_t last_code_point = 0x10FFFF;
 
 constexpr bool is_surrogate(char32_t character) { return character >= 0xD800 && character <= 0xDFFF; }
+constexpr bool is_surrogate_pair(char32_t high, char32_t low) { return high - 0xD800 < 0x400 && low - 0xDC00 < 0x400; }
+constexpr char32_t join_surrogates(char32_t high, char32_t low) {
+  return 0x10000 + ((high & 0x3FF) << 10) + (low & 0x3FF);
+}
+constexpr char32_t high_surrogate_of(char32_t character) { return 0xD800 + ((character - 0x10000) >> 10); }
+constexpr char32_t low_surrogate_of(char32_t character) { return 0xDC00 + (character & 0x3FF); }
+
+constexpr bool is_ascii_digit(char32_t character) { return character - '0' < 10; }
+constexpr bool is_ascii_lower(char32_t character) { return character - 'a' < 26; }
+constexpr bool is_ascii_upper(char32_t character) { return character - 'A' < 26; }
+constexpr bool is_ascii_letter(char32_t character) { return is_ascii_lower(character | 0x20); }
+constexpr bool is_ascii_space(char32_t character) { return character == ' ' || character - '\t' < 5; }
+// 0 to 15, or -1.
+constexpr int hex_digit_value(char32_t character) {
+  if (is_ascii_digit(character)) return static_cast<int>(character - '0');
+  return (character | 0x20) - 'a' < 6 ? static_cast<int>((character | 0x20) - 'a' + 10) : -1;
+}
 
 constexpr bool is_space(char32_t character) {
   if (character <= ' ') return character >= 0x1C || (character >= '\t' && character <= '\r');

@@ -1,0 +1,296 @@
+// The text methods that look for something: finding, stripping, splitting and replacing.
+#include "runtime/objects/byte_storage.h"
+#include "runtime/objects/int.h"
+#include "runtime/objects/list.h"
+#include "runtime/objects/slice.h"
+#include "runtime/objects/tuple.h"
+#include "runtime/text/text_methods.h"
+#include "runtime/text/unicode.h"
+
+namespace viper::text_methods {
+namespace {
+
+enum class Side : std::uint8_t { left, right, both };
+
+// An argument that must be of the same family as `self`. `complaint` is for a str, and takes the name of a type.
+inline Result<Text> operand(Vm& vm, const Text& self, Value argument, const char* complaint = "must be str, not {}") {
+  if (!self.is_str()) return Text(TRY(bytes_of(vm, argument)), self.layout);
+  if (argument.is<Str>()) return Text(argument.as<Str>());
+  return raise(vm, Error::TypeError, complaint, type_name(vm, argument));
+}
+
+// What to search for: in bytes, that may also be given as a number.
+inline Result<Text> needle_of(Vm& vm, const Text& self, Value argument) {
+  if (self.is_str() || is_bytes_like(vm, argument)) return operand(vm, self, argument);
+  if (!has_index(vm, argument)) {
+    return raise(vm, Error::TypeError, "argument should be integer or bytes-like object, not '{}'",
+                 type_name(vm, argument));
+  }
+  return Text(vm.characters[TRY(to_byte(vm, argument))]);
+}
+
+Result<std::int64_t> to_bound(Vm& vm, Value bound, std::int64_t fallback) {
+  if (bound.is_small_int()) return bound.as_small_int();
+  if (bound.is_absent_or_none()) return fallback;
+  if (has_index(vm, bound)) return to_clamped_int64(vm, bound);
+  return raise(vm, Error::TypeError, "slice indices must be integers or None or have an __index__ method");
+}
+
+// The part that the optional `start` and `end` arguments select. Unlike a slice's, `start` may lie past the end.
+struct Window {
+  std::int64_t start;
+  std::int64_t end;
+};
+inline Result<Window> window_of(Vm& vm, Arguments arguments, std::int64_t length) {
+  if (arguments.count <= 2) return Window{0, length};
+  const std::int64_t start = TRY(to_bound(vm, arguments[2], 0));
+  const std::int64_t end = TRY(to_bound(vm, arguments[3], length));
+  return Window{start > length ? length + 1 : clamp_bound(start, length), clamp_bound(end, length)};
+}
+
+Result<std::int64_t> to_limit(Vm& vm, Value limit) {
+  const std::int64_t number = limit ? TRY(to_int64(vm, limit)) : -1;
+  return number < 0 ? INT64_MAX : number;
+}
+
+Value search(Vm& vm, Arguments arguments, Side from, bool must_find) {
+  const Text text = text_of(arguments[0]);
+  const auto [start, end] = TRY(window_of(vm, arguments, text.length));
+  const Text needle = TRY(needle_of(vm, text, arguments[1]));
+  const std::int64_t found =
+      from == Side::left ? find_first(text, needle, start, end) : find_last(text, needle, start, end);
+  if (found < 0 && must_find)
+    return raise(vm, Error::ValueError, text.is_str() ? "substring not found" : "subsection not found");
+  return Value::small_int(found);
+}
+
+bool has_affix(const Text& text, const Text& affix, Window window, Side side) {
+  return window.end - window.start >= affix.length &&
+         matches_at(text, affix, side == Side::left ? window.start : window.end - affix.length);
+}
+
+Value test_affixes(Vm& vm, Arguments arguments, Side side) {
+  const Text text = text_of(arguments[0]);
+  const Window window = TRY(window_of(vm, arguments, text.length));
+  const Value affixes = arguments[1];
+  if (text.is_str() ? affixes.is<Str>() : is_bytes_like(vm, affixes))
+    return Value::boolean(has_affix(text, TRY(operand(vm, text, affixes)), window, side));
+  if (!affixes.is<Tuple>()) {
+    const char* family = text.is_str() ? "str" : "bytes";
+    return raise(vm, Error::TypeError, "{} first arg must be {} or a tuple of {}, not {}",
+                 side == Side::left ? "startswith" : "endswith", family, family, type_name(vm, affixes));
+  }
+  const char* complaint = side == Side::left ? "tuple for startswith must only contain str, not {}"
+                                             : "tuple for endswith must only contain str, not {}";
+  for (const Value affix : affixes.as<Tuple>()->span())
+    if (has_affix(text, TRY(operand(vm, text, affix, complaint)), window, side)) return Value::boolean(true);
+  return Value::boolean(false);
+}
+
+inline bool is_space_at(const Text& text, std::int64_t index) {
+  return text.is_str() ? unicode::is_space(text.at(index)) : unicode::is_ascii_space(text.at(index));
+}
+
+template <class Test>
+Value strip_where(Vm& vm, const Text& text, Side side, Test is_unwanted) {
+  std::int64_t start = 0;
+  std::int64_t end = text.length;
+  while (side != Side::right && start < end && is_unwanted(start)) ++start;
+  while (side != Side::left && start < end && is_unwanted(end - 1)) --end;
+  return text.slice(vm, start, end);
+}
+
+Value strip_side(Vm& vm, Arguments arguments, Side side, const char* complaint) {
+  const Text text = text_of(arguments[0]);
+  if (arguments[1].is_absent_or_none())
+    return strip_where(vm, text, side, [&](std::int64_t index) { return is_space_at(text, index); });
+  const Text unwanted = TRY(operand(vm, text, arguments[1], complaint));
+  return strip_where(vm, text, side, [&](std::int64_t index) {
+    const char32_t character = text.at(index);
+    for (std::int64_t candidate = 0; candidate < unwanted.length; ++candidate)
+      if (unwanted.at(candidate) == character) return true;
+    return false;
+  });
+}
+
+// The list that a split builds.
+class Pieces {
+ public:
+  Pieces(Vm& vm, const Text& text) : vm_(vm), text_(text), list_(new_list(vm, text.length < 16 ? 4 : 8)) {}
+
+  [[nodiscard]] bool add(std::int64_t start, std::int64_t end) {
+    append(vm_, list_, text_.slice(vm_, start, end));
+    return poll(vm_);
+  }
+  List* in_order() const { return list_; }
+  List* reversed() const {
+    for (std::int64_t low = 0, high = list_->length - 1; low < high; ++low, --high) {
+      const Value item = list_->at(low);
+      list_->set(low, list_->at(high));
+      list_->set(high, item);
+    }
+    return list_;
+  }
+
+ private:
+  Vm& vm_;
+  const Text& text_;
+  List* list_;
+};
+
+List* split_on_spaces(Vm& vm, const Text text, std::int64_t limit) {
+  Pieces pieces(vm, text);
+  for (std::int64_t position = 0;; --limit) {
+    while (position < text.length && is_space_at(text, position)) ++position;
+    if (position == text.length) return pieces.in_order();
+    const std::int64_t start = position;
+    if (limit == 0) position = text.length;
+    while (position < text.length && !is_space_at(text, position)) ++position;
+    MUST(pieces.add(start, position));
+  }
+}
+
+List* split_on_spaces_backwards(Vm& vm, const Text& text, std::int64_t limit) {
+  Pieces pieces(vm, text);
+  for (std::int64_t position = text.length;; --limit) {
+    while (position > 0 && is_space_at(text, position - 1)) --position;
+    if (position == 0) return pieces.reversed();
+    const std::int64_t end = position;
+    if (limit == 0) position = 0;
+    while (position > 0 && !is_space_at(text, position - 1)) --position;
+    MUST(pieces.add(position, end));
+  }
+}
+
+Result<Text> separator_of(Vm& vm, const Text& text, Value argument, const char* complaint) {
+  const Text separator = TRY(operand(vm, text, argument, complaint));
+  if (separator.length == 0) return raise(vm, Error::ValueError, "empty separator");
+  return separator;
+}
+
+Value partition_from(Vm& vm, Arguments arguments, Side side) {
+  const Text text = text_of(arguments[0]);
+  const Text separator = TRY(separator_of(vm, text, arguments[1], "must be str, not {}"));
+  std::int64_t start =
+      side == Side::left ? find_first(text, separator, 0, text.length) : find_last(text, separator, 0, text.length);
+  std::int64_t end = start + separator.length;
+  if (start < 0) start = end = side == Side::left ? text.length : 0;
+  const Value middle = start == end ? text.slice(vm, 0, 0) : separator.whole(vm);
+  return new_tuple(vm, {text.slice(vm, 0, start), middle, text.slice(vm, end, text.length)});
+}
+
+}  // namespace
+
+Value find(Vm& vm, Arguments arguments) { return search(vm, arguments, Side::left, false); }
+Value rfind(Vm& vm, Arguments arguments) { return search(vm, arguments, Side::right, false); }
+Value index(Vm& vm, Arguments arguments) { return search(vm, arguments, Side::left, true); }
+Value rindex(Vm& vm, Arguments arguments) { return search(vm, arguments, Side::right, true); }
+
+Value count(Vm& vm, Arguments arguments) {
+  const Text text = text_of(arguments[0]);
+  const auto [start, end] = TRY(window_of(vm, arguments, text.length));
+  return Value::small_int(count_matches(text, TRY(needle_of(vm, text, arguments[1])), start, end));
+}
+
+Value startswith(Vm& vm, Arguments arguments) { return test_affixes(vm, arguments, Side::left); }
+Value endswith(Vm& vm, Arguments arguments) { return test_affixes(vm, arguments, Side::right); }
+
+Value removeprefix(Vm& vm, Arguments arguments) {
+  const Text text = text_of(arguments[0]);
+  const Text prefix = TRY(operand(vm, text, arguments[1], "removeprefix() argument must be str, not {}"));
+  return text.slice(vm, has_affix(text, prefix, {0, text.length}, Side::left) ? prefix.length : 0, text.length);
+}
+
+Value removesuffix(Vm& vm, Arguments arguments) {
+  const Text text = text_of(arguments[0]);
+  const Text suffix = TRY(operand(vm, text, arguments[1], "removesuffix() argument must be str, not {}"));
+  return text.slice(vm, 0, text.length - (has_affix(text, suffix, {0, text.length}, Side::right) ? suffix.length : 0));
+}
+
+Value strip(Vm& vm, Arguments arguments) {
+  return strip_side(vm, arguments, Side::both, "strip arg must be None or str");
+}
+Value lstrip(Vm& vm, Arguments arguments) {
+  return strip_side(vm, arguments, Side::left, "lstrip arg must be None or str");
+}
+Value rstrip(Vm& vm, Arguments arguments) {
+  return strip_side(vm, arguments, Side::right, "rstrip arg must be None or str");
+}
+
+Value split(Vm& vm, Arguments arguments) {
+  std::int64_t limit = TRY(to_limit(vm, arguments[2]));
+  const Text text = text_of(arguments[0]);
+  if (arguments[1].is_absent_or_none()) return split_on_spaces(vm, text, limit);
+  const Text separator = TRY(separator_of(vm, text, arguments[1], "must be str or None, not {}"));
+  Pieces pieces(vm, text);
+  std::int64_t start = 0;
+  for (std::int64_t found = 0; limit > 0 && (found = find_first(text, separator, start, text.length)) >= 0; --limit) {
+    MUST(pieces.add(start, found));
+    start = found + separator.length;
+  }
+  MUST(pieces.add(start, text.length));
+  return pieces.in_order();
+}
+
+Value rsplit(Vm& vm, Arguments arguments) {
+  std::int64_t limit = TRY(to_limit(vm, arguments[2]));
+  const Text text = text_of(arguments[0]);
+  if (arguments[1].is_absent_or_none()) return split_on_spaces_backwards(vm, text, limit);
+  const Text separator = TRY(separator_of(vm, text, arguments[1], "must be str or None, not {}"));
+  Pieces pieces(vm, text);
+  std::int64_t end = text.length;
+  for (std::int64_t found = 0; limit > 0 && (found = find_last(text, separator, 0, end)) >= 0; --limit) {
+    MUST(pieces.add(found + separator.length, end));
+    end = found;
+  }
+  MUST(pieces.add(0, end));
+  return pieces.reversed();
+}
+
+Value splitlines(Vm& vm, Arguments arguments) {
+  const bool keep_ends = arguments[1] && TRY(to_int64(vm, arguments[1])) != 0;
+  const Text text = text_of(arguments[0]);
+  const auto is_break = [&](char32_t character) {
+    return text.is_str() ? unicode::is_line_break(character) : character == '\n' || character == '\r';
+  };
+  Pieces pieces(vm, text);
+  for (std::int64_t start = 0; start < text.length;) {
+    std::int64_t end = start;
+    while (end < text.length && !is_break(text.at(end))) ++end;
+    std::int64_t next = std::min(end + 1, text.length);
+    if (next < text.length && text.at(end) == '\r' && text.at(next) == '\n') ++next;
+    MUST(pieces.add(start, keep_ends ? next : end));
+    start = next;
+  }
+  return pieces.in_order();
+}
+
+Value partition(Vm& vm, Arguments arguments) { return partition_from(vm, arguments, Side::left); }
+Value rpartition(Vm& vm, Arguments arguments) { return partition_from(vm, arguments, Side::right); }
+
+Value replace(Vm& vm, Arguments arguments) {
+  const std::int64_t limit = TRY(to_limit(vm, arguments[3]));
+  const Text text = text_of(arguments[0]);
+  const Text old = TRY(operand(vm, text, arguments[1], "replace() argument 1 must be str, not {}"));
+  const Text replacement = TRY(operand(vm, text, arguments[2], "replace() argument 2 must be str, not {}"));
+  const std::int64_t matches = count_matches(text, old, 0, text.length, limit);
+  if (matches == 0) return text.whole(vm);
+
+  std::int64_t growth = 0;
+  if (__builtin_mul_overflow(matches, replacement.length - old.length, &growth) || growth > INT64_MAX - text.length)
+    return raise(vm, Error::OverflowError, "replace string is too long");
+  const bool is_wide = text.is_wide || replacement.is_wide;
+  MUST(check_text_size(vm, text.length + growth, is_wide));
+  TextWriter writer(vm, text.layout, text.length + growth, is_wide);
+  std::int64_t start = 0;
+  for (std::int64_t done = 0; done < matches; ++done) {
+    const std::int64_t found = old.length == 0 ? done : find_first(text, old, start, text.length);
+    writer.append(text, start, found);
+    writer.append(replacement);
+    start = found + old.length;
+  }
+  writer.append(text, start, text.length);
+  return writer.finish();
+}
+
+}  // namespace viper::text_methods
