@@ -2,8 +2,10 @@
 #pragma once
 
 #include <span>
+#include <unordered_map>
 #include <vector>
 
+#include "interp/bytecode/dataflow.h"
 #include "interp/bytecode/prototype.h"
 
 namespace viper {
@@ -24,6 +26,26 @@ class Liveness {
   bool is_join(std::int32_t position) const;
   // The position just past the last jump back to this loop header.
   std::int32_t loop_end(std::int32_t header) const;
+
+ private:
+  using Answers = std::unordered_map<std::int32_t, std::vector<Register>>;
+
+  void find_blocks();
+  RegisterSet live_before(std::int32_t position) const;
+  void step_back(RegisterSet& live, std::int32_t position) const;
+  void skip_results(RegisterSet& live, std::int32_t position) const;
+  void add_handler_needs(RegisterSet& live, std::int32_t position) const;
+
+  const Prototype& prototype_;
+  // Sets are kept only where a block starts. Blocks are short, so the other positions are quick to work out.
+  std::vector<std::int32_t> block_starts_;
+  std::vector<std::int32_t> block_of_;  // by position
+  std::vector<RegisterSet> live_at_block_;
+  std::vector<bool> is_join_;
+  std::vector<std::int32_t> loop_ends_;  // by the loop's number
+  mutable Answers before_;
+  mutable Answers during_;
+  mutable Answers on_raise_;
 };
 
 }  // namespace viper

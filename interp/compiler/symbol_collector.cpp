@@ -46,7 +46,7 @@ SymbolCollector::Context SymbolCollector::enter(ScopeKind kind, const void* owne
 void SymbolCollector::bind(const Name* name) {
   if (name == nullptr) return;
   Symbol& bound = symbol(name->identifier);
-  if (bound.is_walrus_target) {
+  if (bound.is_walrus_target && is_comprehension(scope())) {
     fail(name->span, "comprehension inner loop cannot rebind assignment expression target " + quoted(name->identifier));
   }
   bound.is_bound = true;
@@ -478,7 +478,7 @@ void SymbolCollector::visit_walrus(const Walrus& walrus) {
     fail(walrus.span, "named expression cannot be used within the definition of a generic or a type alias");
   }
   Symbol& target = scopes_.add_symbol(*owner, identifier);
-  target.is_bound = true;
+  target.is_bound = target.is_walrus_target = true;
   if (owner != &scope() && owner->kind == ScopeKind::module) target.is_global = true;
 }
 

@@ -162,20 +162,21 @@ struct Unary : Expression {
   const Expression* operand = nullptr;
 };
 
+// In the same order as the runtime's operators, as are the unary ones and the first six comparisons.
 enum class BinaryOperator : std::uint8_t {
   add,
   subtract,
   multiply,
-  matrix_multiply,
   true_divide,
   floor_divide,
   modulo,
-  power,
   shift_left,
   shift_right,
   bit_and,
   bit_or,
   bit_xor,
+  power,
+  matrix_multiply,
 };
 
 struct Binary : Expression {

@@ -289,7 +289,7 @@ class Lexer {
 
   void scan_punctuation() {
     const TokenKind kind = read_punctuation();
-    if (kind >= plus && kind <= caret && accept('=')) {
+    if (kind >= plus && kind <= at && accept('=')) {
       emit(augmented_assign).augmented_operator = kind;
     } else {
       emit(kind);

@@ -19,7 +19,7 @@ enum class TokenKind : std::uint8_t {
   comma, colon, semicolon, dot, ellipsis, arrow, assign, walrus, exclamation, tilde, stray_character,
 
   // In the order of BinaryOperator.
-  plus, minus, star, at, slash, double_slash, percent, double_star, shift_left, shift_right, ampersand, bar, caret,
+  plus, minus, star, slash, double_slash, percent, shift_left, shift_right, ampersand, bar, caret, double_star, at,
   augmented_assign,
 
   // In the order of ComparisonOperator.

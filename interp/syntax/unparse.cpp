@@ -25,16 +25,16 @@ const OperatorSpelling& spelling_of(BinaryOperator operation) {
   static constexpr std::array<OperatorSpelling, 13> spellings{{{{" + "}, sum},
                                                                {{" - "}, sum},
                                                                {{" * "}, product},
-                                                               {{" @ "}, product},
                                                                {{" / "}, product},
                                                                {{" // "}, product},
                                                                {{" % "}, product},
-                                                               {{" ** "}, power},
                                                                {{" << "}, shift},
                                                                {{" >> "}, shift},
                                                                {{" & "}, bit_and},
                                                                {{" | "}, bit_or},
-                                                               {{" ^ "}, bit_xor}}};
+                                                               {{" ^ "}, bit_xor},
+                                                               {{" ** "}, power},
+                                                               {{" @ "}, product}}};
   return spellings[static_cast<std::size_t>(operation)];
 }
 

@@ -1,0 +1,64 @@
+// Runs the passes from source text to bytecode, and raises what they object to.
+#include "interp/compiler/compile.h"
+
+#include "interp/compiler/function_compiler.h"
+#include "interp/syntax/source.h"
+#include "runtime/objects/class.h"
+#include "runtime/objects/exception.h"
+#include "runtime/objects/str.h"
+#include "runtime/objects/tuple.h"
+#include "runtime/protocols/calls.h"
+
+namespace viper {
+namespace {
+
+Error error_for(syntax::ErrorKind kind) {
+  switch (kind) {
+    case syntax::ErrorKind::indentation: return Error::IndentationError;
+    case syntax::ErrorKind::tab: return Error::TabError;
+    default: return Error::SyntaxError;
+  }
+}
+
+syntax::Mode syntax_mode(CompileMode mode) {
+  switch (mode) {
+    case CompileMode::expression: return syntax::Mode::eval;
+    case CompileMode::interactive: return syntax::Mode::interactive;
+    default: return syntax::Mode::file;
+  }
+}
+
+void raise_diagnostic(Vm& vm, const syntax::Diagnostic& diagnostic, Str* filename) {
+  const Value text = diagnostic.source_line.empty() ? Value::none() : new_str(vm, diagnostic.source_line + "\n");
+  Tuple* place = new_tuple(vm, {filename, Value::small_int(diagnostic.line), Value::small_int(diagnostic.column), text,
+                                Value::small_int(diagnostic.end_line), Value::small_int(diagnostic.end_column)});
+  const Value error =
+      call(vm, exception_class(vm, error_for(diagnostic.kind)), {new_str(vm, diagnostic.message), place});
+  if (error) (void)raise_exception(vm, error.as<Exception>());
+}
+
+}  // namespace
+
+std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source, bool is_decoded, Str* filename,
+                                                CompileMode mode, bool has_locals) {
+  const auto* stack_limit = reinterpret_cast<const void*>(vm.execution.stack_limit);
+  const syntax::DecodedSource decoded = is_decoded ? syntax::DecodedSource{} : syntax::decode_source(source);
+  syntax::Tree tree;
+  compiler::Scopes scopes;
+  std::optional<syntax::Diagnostic> error = decoded.error;
+  if (!error) error = parse(tree, is_decoded ? source : decoded.text, syntax_mode(mode), stack_limit);
+  if (!error) error = scopes.analyze(tree, stack_limit);
+  if (!error) {
+    try {
+      compiler::Compilation compilation{vm, scopes, syntax::NestingLimit(stack_limit), tree.mode, has_locals};
+      return compiler::FunctionCompiler(compilation, scopes.module(), "<module>", "<module>", 1)
+          .compile_module(tree.body);
+    } catch (const syntax::SourceError& problem) {
+      error = diagnose(problem, tree.text);
+    }
+  }
+  raise_diagnostic(vm, *error, filename);
+  return nullptr;
+}
+
+}  // namespace viper

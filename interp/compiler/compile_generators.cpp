@@ -1,0 +1,58 @@
+// Compiles the points at which a generator or coroutine is suspended.
+#include <algorithm>
+#include <utility>
+
+#include "interp/compiler/function_compiler.h"
+
+namespace viper::compiler {
+
+void FunctionCompiler::start_generator() {
+  const Temporaries temporaries(*this);
+  const Register sent = allocate();
+  code_.emit(Operation::start_generator, sent);
+  code_.emit(Operation::check_thrown, sent);
+}
+
+// Inside a handler, the generator takes its exception with it and leaves the caller's in place.
+void FunctionCompiler::emit_suspension(Register sent, Operand value, bool is_async_item) {
+  const Temporaries temporaries(*this);
+  const auto outermost = std::find_if(regions_.begin(), regions_.end(),
+                                      [](const Region& region) { return region.type == Region::Type::handling; });
+  const bool is_handling = outermost != regions_.end();
+  const Register own = is_handling ? allocate() : Register{0};
+  if (is_handling) {
+    code_.emit(Operation::get_handled, own);
+    code_.emit(Operation::set_handled, outermost->saved);
+  }
+  code_.emit(Operation::yield, sent, value).flags = is_async_item ? 1 : 0;
+  if (is_handling) {
+    code_.emit(Operation::get_handled, outermost->saved);
+    code_.emit(Operation::set_handled, own);
+  }
+}
+
+void FunctionCompiler::emit_yield(Register result, Operand value) {
+  const Register sent = scratch_for(result);
+  emit_suspension(sent, value, frame_.is_coroutine);
+  code_.emit(Operation::check_thrown, sent);
+  move(result, sent);
+}
+
+void FunctionCompiler::emit_delegation(Register result, Register iterator) {
+  const Temporaries temporaries(*this);
+  const Register item = scratch_for(result);
+  const Register sent = allocate();
+  load_constant(sent, {});
+  const Loop loop = open_loop(false);  // A poll must not run while a thrown exception is pending.
+  code_.emit(Operation::delegate, item, iterator, sent, static_cast<int>(loop.exhausted));
+  emit_suspension(sent, item, false);
+  close_loop(loop);
+  move(result, item);
+}
+
+void FunctionCompiler::emit_await(Register result, Operand awaitable) {
+  const Temporaries temporaries(*this);
+  emit_delegation(result, primitive_result(PrimitiveId::get_awaitable, {awaitable}));
+}
+
+}  // namespace viper::compiler
