@@ -1,0 +1,122 @@
+// The `vjit` command: what belongs to the process rather than to the VM, namely signals, limits and the exit status.
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "cli/command_line.h"
+
+namespace vjit::cli {
+namespace {
+
+#ifdef VJIT_CHECKED
+constexpr bool is_checked_build = true;
+#else
+constexpr bool is_checked_build = false;
+#endif
+
+constexpr int status_of_bad_usage = 2;
+
+// Signal and exit handlers take no argument, so what they need has to be global.
+struct {
+  detail::Runner* runner = nullptr;
+  int statistics_file = -1;
+} process;
+
+int refuse(const std::string& problem) {
+  std::fprintf(stderr, "vjit: %s\nTry 'vjit --help' for more information.\n", problem.c_str());
+  return status_of_bad_usage;
+}
+
+void write_statistics() {
+  if (process.statistics_file < 0) return;
+  const std::string json = process.runner->statistics_as_json();
+  if (write(process.statistics_file, json.data(), json.size()) < 0) std::perror("vjit: cannot write the statistics");
+}
+
+void handle_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Without SA_RESTART, so that Ctrl-C also ends a sleep or a read.
+  struct sigaction action{};
+  action.sa_handler = [](int) { process.runner->interrupt(); };
+  struct sigaction inherited{};
+  sigaction(SIGINT, &action, &inherited);
+  if (inherited.sa_handler == SIG_IGN) sigaction(SIGINT, &inherited, nullptr);  // A job in the background.
+}
+
+// Compiled recursion uses the native stack. Linux leaves at least 128 MiB free below it, so it can grow that far.
+void enlarge_stack() {
+  constexpr rlim_t usual_size = rlim_t{8} << 20;
+  constexpr rlim_t wanted_size = rlim_t{96} << 20;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur != usual_size || limit.rlim_max < wanted_size) return;
+  limit.rlim_cur = wanted_size;
+  setrlimit(RLIMIT_STACK, &limit);
+}
+
+std::vector<std::string> folders_from_environment() {
+  std::vector<std::string> folders;
+  const char* setting = std::getenv("VJITPATH");
+  for (std::string_view rest = setting != nullptr ? setting : ""; !rest.empty();) {
+    const std::string_view folder = rest.substr(0, rest.find(':'));
+    if (!folder.empty()) folders.emplace_back(folder);
+    rest.remove_prefix(folder.size() + (folder.size() < rest.size() ? 1 : 0));
+  }
+  return folders;
+}
+
+std::string own_path() {
+  char path[PATH_MAX];
+  const ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+  return {path, length > 0 ? static_cast<std::size_t>(length) : 0};
+}
+
+int run(CommandLine& command, detail::Runner& runner) {
+  if (!command.names_program && isatty(STDIN_FILENO) == 1)
+    return refuse("no program to run: name a script, or use -c, -m or '-'");
+  if (!command.statistics_path.empty()) {
+    process.statistics_file = open(command.statistics_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (process.statistics_file < 0)
+      return refuse("--jit-stats: cannot write to '" + command.statistics_path + "': " + std::strerror(errno));
+    std::at_quick_exit(write_statistics);  // For `os._exit`.
+  }
+  command.program.folders = folders_from_environment();
+  command.program.executable = own_path();
+  process.runner = &runner;
+  handle_signals();
+  if (!is_checked_build) enlarge_stack();
+
+  const detail::Outcome outcome = runner.run(command.program);
+  write_statistics();
+  std::signal(SIGINT, SIG_DFL);
+  // Dying of the signal itself tells a shell to stop its loop too.
+  if (outcome.was_interrupted) std::raise(SIGINT);
+  // The system frees the heap faster than the destructors would. A checked build runs them, to find leaks.
+  if (!is_checked_build) std::_Exit(outcome.status);
+  return outcome.status;
+}
+
+}  // namespace
+}  // namespace vjit::cli
+
+int main(int count, char** arguments) {
+  using namespace vjit::cli;
+  vjit::detail::Runner runner;
+  CommandLine command = parse_command_line({arguments + (count > 0 ? 1 : 0), arguments + count}, runner);
+  switch (command.request) {
+    case CommandLine::Request::help: std::fputs(usage_text, stdout); return 0;
+    case CommandLine::Request::version:
+      std::printf("vjit %s (Viper, a subset of Python 3.11)\n", std::string(vjit::detail::version()).c_str());
+      return 0;
+    case CommandLine::Request::refuse: return refuse(command.problem);
+    default: return run(command, runner);
+  }
+}

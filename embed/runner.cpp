@@ -1,0 +1,269 @@
+// The life of a program: finding its source, setting up `sys`, reporting how it ended, and cleaning up after it.
+
+#include "vjit/detail/runner.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <optional>
+
+#include "embed/machine.h"
+#include "embed/process_host.h"
+#include "interp/main_module.h"
+#include "runtime/engine.h"
+#include "runtime/modules/standard_stream.h"
+#include "runtime/modules/sys.h"
+#include "runtime/objects/bytes.h"
+#include "runtime/objects/class.h"
+#include "runtime/objects/dict.h"
+#include "runtime/objects/exception.h"
+#include "runtime/objects/int.h"
+#include "runtime/objects/list.h"
+#include "runtime/objects/module.h"
+#include "runtime/objects/str.h"
+#include "runtime/protocols/attributes.h"
+#include "runtime/protocols/calls.h"
+#include "runtime/protocols/text.h"
+#include "runtime/source_files.h"
+#include "runtime/traceback_printer.h"
+
+namespace vjit::detail {
+namespace {
+
+using namespace viper;
+
+constexpr int status_of_failure = 1;
+constexpr int status_of_missing_script = 2;
+constexpr int status_of_lost_output = 120;
+constexpr int status_of_signal = 128;
+
+std::string current_folder() {
+  char folder[PATH_MAX];
+  return getcwd(folder, sizeof folder) != nullptr ? folder : ".";
+}
+
+std::string absolute_path(const std::string& path) {
+  return path.starts_with('/') ? path : current_folder() + "/" + path;
+}
+
+bool is_folder(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+// Where the script really is, so that one reached through a link finds the modules beside it.
+std::string folder_of_script(const std::string& path) {
+  char resolved[PATH_MAX];
+  const std::string real = realpath(path.c_str(), resolved) != nullptr ? resolved : absolute_path(path);
+  return real.substr(0, std::max<std::size_t>(real.rfind('/'), 1));
+}
+
+class ProgramRun {
+ public:
+  ProgramRun(Machine& machine, ProcessHost& host) : machine_(machine), vm_(machine.vm), host_(host) {}
+
+  // Not inlined, so that every value lies below the stack base that the caller has set.
+  [[gnu::noinline]] Outcome run(const Program& program) {
+    if (!run_main(program)) report_uncaught(take_pending(vm_));
+    shut_down();
+    return outcome_;
+  }
+
+ private:
+  Str* text_from_system(const std::string& bytes) { return decode(vm_, bytes, "utf-8", "surrogateescape"); }
+
+  Failure refuse(int status, const std::string& message) {
+    host_.write(Host::Stream::error, "vjit: " + message + "\n");
+    return raise_with_argument(vm_, exception_class(vm_, Error::SystemExit), Value::small_int(status));
+  }
+
+  bool set_up_sys(const Program& program, const std::string& own_folder) {
+    List* arguments = sys_attribute(vm_, "argv").as<List>();
+    for (const std::string& argument : program.arguments) append(vm_, arguments, TRY(text_from_system(argument)));
+    List* path = new_list(vm_);
+    append(vm_, path, TRY(text_from_system(own_folder)));
+    for (const std::string& folder : program.folders) append(vm_, path, TRY(text_from_system(absolute_path(folder))));
+    MUST(extend(vm_, path, sys_attribute(vm_, "path")));
+    define(vm_, sys_module(vm_), "path", path);
+    define(vm_, sys_module(vm_), "executable", TRY(text_from_system(program.executable)));
+    return true;
+  }
+
+  Code* compile_module(const std::string& name, const std::string& if_missing, Module* main) {
+    const Value code = TRY(prepare_module_as_main(vm_, TRY(text_from_system(name)), main));
+    if (code.is_none()) return refuse(status_of_failure, if_missing);
+    return code.as<Code>();
+  }
+
+  Code* compile_file(const Program& program, Module* main) {
+    const bool is_piped = program.kind == Program::Kind::standard_input;
+    const std::string filename = is_piped ? "<stdin>" : absolute_path(program.target);
+    std::string source;
+    if (const int error = is_piped ? read_descriptor(STDIN_FILENO, source) : read_file(filename, source)) {
+      MUST(poll(vm_));
+      return refuse(status_of_missing_script, "can't open file '" + filename + "': [Errno " + std::to_string(error) +
+                                                  "] " + std::strerror(error));
+    }
+    Str* name = TRY(text_from_system(filename));
+    define(vm_, main, "__file__", name);
+    define(vm_, main, "__cached__", Value::none());
+    return vm_.engine->compile(source, false, name, CompileMode::file);
+  }
+
+  Code* prepare(const Program& program, Module* main) {
+    const std::string& target = program.target;
+    if (program.kind == Program::Kind::command) {
+      MUST(set_up_sys(program, ""));
+      return vm_.engine->compile(target, false, intern(vm_, "<string>"), CompileMode::file);
+    }
+    if (program.kind == Program::Kind::module) {
+      MUST(set_up_sys(program, current_folder()));
+      Code* code = TRY(compile_module(target, "No module named " + target + " that can be run", main));
+      const Value arguments = sys_attribute(vm_, "argv");
+      if (arguments.is<List>() && arguments.as<List>()->length > 0) arguments.as<List>()->set(0, code->filename);
+      return code;
+    }
+    if (program.kind == Program::Kind::file && is_folder(target)) {
+      MUST(set_up_sys(program, absolute_path(target)));
+      return compile_module("__main__", "can't find '__main__' module in '" + absolute_path(target) + "'", main);
+    }
+    MUST(set_up_sys(program, program.kind == Program::Kind::file ? folder_of_script(target) : ""));
+    return compile_file(program, main);
+  }
+
+  bool run_main(const Program& program) {
+    Module* main = TRY(machine_.start());
+    Code* code = TRY(prepare(program, main));
+    return static_cast<bool>(vm_.engine->run_code(code, main->globals, main->globals));
+  }
+
+  bool is_a(Exception* exception, Error error) { return has_class(vm_, exception, exception_class(vm_, error)); }
+
+  int status_asked_by(Exception* system_exit) {
+    const Value code = get_attribute(vm_, system_exit, "code");
+    if (code.is_none()) return 0;
+    if (std::int64_t number = -1; is_int(code))
+      return int_to_int64(code, number) ? static_cast<int>(number & 0xFF) : 0xFF;
+    const Str* message = code ? str_of(vm_, code) : nullptr;
+    if (message == nullptr) take_pending(vm_);
+    print_error_text(vm_, message != nullptr ? to_utf8(message) + "\n" : "\n");
+    return status_of_failure;
+  }
+
+  void report_uncaught(Exception* exception) {
+    if (is_a(exception, Error::SystemExit)) {
+      outcome_.status = status_asked_by(exception);
+      return;
+    }
+    if (is_a(exception, Error::BrokenPipeError) && host_.reader_has_left()) {
+      outcome_.status = status_of_signal + SIGPIPE;
+      return;
+    }
+    outcome_.was_interrupted = is_a(exception, Error::KeyboardInterrupt);
+    outcome_.status = outcome_.was_interrupted ? status_of_signal + SIGINT : status_of_failure;
+
+    const Value hook = sys_attribute(vm_, "excepthook");
+    if (!hook || hook == sys_attribute(vm_, "__excepthook__")) return print_exception(vm_, exception);
+    const Value traceback = exception->traceback ? Value(exception->traceback) : Value::none();
+    if (call(vm_, hook, {class_of(vm_, exception), exception, traceback})) return;
+    Exception* failure = take_pending(vm_);
+    if (is_a(failure, Error::SystemExit)) return report_uncaught(failure);
+    print_error_text(vm_, "Error in sys.excepthook:\n" + describe_exception(vm_, failure) +
+                              "\nOriginal exception was:\n" + describe_exception(vm_, exception));
+  }
+
+  void call_if_loaded(std::string_view module_name, std::string_view function) {
+    const Value module = loaded_library_module(vm_, module_name);
+    if (module && !call_method(vm_, module, function, {})) report_unraisable(vm_, module);
+  }
+
+  void run_finalizers() {
+    // A finalizer may make more objects that have one, and could do so for ever.
+    constexpr int most_rounds = 4;
+    for (int round = 0; round < most_rounds; ++round) {
+      vm_.heap.queue_all_finalizers();
+      if (!vm_.execution.poll_is_due()) return;
+      if (!handle_poll(vm_)) take_pending(vm_);
+    }
+  }
+
+  void flush_replaced_stream(std::string_view name) {
+    const Value file = sys_attribute(vm_, name);
+    const bool is_replaced = file && !file.is_none() && file != sys_attribute(vm_, "__" + std::string(name) + "__");
+    if (is_replaced && !flush_file(vm_, file)) take_pending(vm_);
+  }
+
+  void shut_down() {
+    call_if_loaded("atexit", "_run_exitfuncs");
+    flush_replaced_stream("stdout");
+    flush_replaced_stream("stderr");
+    run_finalizers();
+    call_if_loaded("io", "_flush_all");
+    const int error = host_.flush(Host::Stream::output);
+    if (error == 0 || error == EPIPE || error == EINTR) return;
+    host_.write(Host::Stream::error,
+                std::string("vjit: cannot write to standard output: ") + std::strerror(error) + "\n");
+    outcome_.status = status_of_lost_output;
+  }
+
+  Machine& machine_;
+  Vm& vm_;
+  ProcessHost& host_;
+  Outcome outcome_;
+};
+
+}  // namespace
+
+std::string_view version() { return VJIT_VERSION; }
+
+struct Runner::State {
+  Settings settings;
+  ProcessHost host;
+  std::optional<Machine> machine;
+  std::atomic<Execution*> execution = nullptr;
+  std::atomic<bool> was_interrupted = false;
+};
+
+Runner::Runner() : state_(std::make_unique<State>()) {}
+Runner::~Runner() = default;
+
+std::string Runner::set_jit_mode(std::string_view mode) { return state_->settings.set_jit_mode(mode); }
+std::string Runner::set_jit_parameters(std::string_view assignments) {
+  return state_->settings.set_jit_parameters(assignments);
+}
+std::string Runner::add_stress(std::string_view kinds) { return state_->settings.add_stress(kinds); }
+std::string Runner::add_dumps(std::string_view kinds) { return state_->settings.add_dumps(kinds); }
+void Runner::disable_buffering() { state_->host.disable_buffering(); }
+
+Outcome Runner::run(const Program& program) {
+  Machine& machine = state_->machine.emplace(state_->settings, state_->host);
+  machine.enter(stack_position());
+  state_->execution = &machine.vm.execution;
+  if (state_->was_interrupted) interrupt();
+  const Outcome outcome = ProgramRun(machine, state_->host).run(program);
+  state_->execution = nullptr;
+  machine.vm.execution.stack_base = 0;
+  return outcome;
+}
+
+void Runner::interrupt() {
+  state_->was_interrupted = true;
+  if (Execution* execution = state_->execution) execution->request_poll(PollReason::keyboard_interrupt);
+}
+
+std::string Runner::statistics_as_json() const {
+  std::string json;
+  if (state_->machine) {
+    state_->machine->list_statistics([&](const std::string& name, auto number) {
+      json += (json.empty() ? "\n  \"" : ",\n  \"") + name + "\": " + std::to_string(number);
+    });
+  }
+  return "{" + json + "\n}\n";
+}
+
+}  // namespace vjit::detail
