@@ -1,0 +1,143 @@
+// The life of a Vm: creation, roots, and what a poll does.
+#include "runtime/vm.h"
+
+#include <sys/random.h>
+
+#include "runtime/engine.h"
+#include "runtime/gc/tracer.h"
+#include "runtime/objects/class_details.h"
+#include "runtime/objects/dict.h"
+#include "runtime/objects/exception.h"
+#include "runtime/objects/intern.h"
+#include "runtime/objects/shape_tree.h"
+#include "runtime/objects/str.h"
+#include "runtime/objects/tuple.h"
+#include "runtime/protocols/calls.h"
+#include "runtime/vm_tables.h"
+
+namespace viper {
+namespace {
+
+std::uint64_t random_seed() {
+  std::uint64_t seed = stack_position();  // which is random enough, should the kernel have nothing better
+  [[maybe_unused]] const auto ignored = getrandom(&seed, sizeof seed, GRND_NONBLOCK);
+  return seed;
+}
+
+void finalize(Vm& vm, Object* object) {
+  const Value finalizer = find_special(vm, object, Special::del);
+  if (finalizer && !call_found(vm, finalizer, object, {})) report_unraisable(vm, finalizer);
+}
+
+void make_due_calls(Vm& vm) {
+  // The calls stay in the table, and so rooted, until all have been made. Any of them may add more.
+  std::vector<VmTables::DueCall>& calls = vm.tables->due_calls;
+  for (std::size_t index = 0; index < calls.size(); ++index) {  // NOLINT(modernize-loop-convert)
+    const VmTables::DueCall due = calls[index];
+    if (!call(vm, due.callable, {due.argument})) report_unraisable(vm, due.callable);
+  }
+  calls.clear();
+}
+
+void run_finalizers(Vm& vm) {
+  if (vm.tables->is_finalizing) return;  // The loop further up the stack will come to them.
+  vm.tables->is_finalizing = true;
+  Exception* const pending = vm.execution.pending;
+  vm.execution.pending = nullptr;
+  while (true) {
+    make_due_calls(vm);
+    Object* object = vm.heap.next_to_finalize();
+    if (object == nullptr) break;
+    finalize(vm, object);
+  }
+  vm.execution.pending = pending;
+  vm.tables->is_finalizing = false;
+}
+
+}  // namespace
+
+Vm::Vm() : heap(*this), tables(new VmTables), hash_seed(random_seed()) {
+  tables->interned = new_intern_table();
+  create_shape_table(*this);
+  create_canonical_strings(*this);
+  empty_tuple = allocate_tuple(*this, 0);
+  for (std::size_t index = 0; index < special_names.size(); ++index)
+    special_names[index] = intern(*this, special_spellings[index]);
+  create_core_classes(*this);
+  builtins = new_dict(*this);
+  modules = new_dict(*this);
+}
+
+// The shapes and their table are in the heap, which needs them while it destroys its objects.
+Vm::~Vm() {
+  delete_intern_table(tables->interned);
+  delete tables;
+  tables = nullptr;
+}
+
+Value& Vm::state(const void* key) {
+  VmTables::RecentState& recent = cache_entry(tables->recent_states, 0, key);
+  if (recent.key != key) [[unlikely]]
+    recent = {key, &tables->states[key]};
+  return *recent.slot;
+}
+
+InternTable*& intern_table(Vm& vm) { return vm.tables->interned; }
+
+void Vm::trace_roots(Tracer& tracer, bool major) {
+  tracer.visit_buffer(shapes);
+  for (Shape* shape : std::span(shapes, static_cast<std::size_t>(Layout::native))) tracer.visit(shape);
+  for (Str* character : characters) tracer.visit(character);
+  for (Str* special : special_names) tracer.visit(special);
+  for (const Value root : std::initializer_list<Value>{empty_str, empty_tuple, builtins, modules}) tracer.visit(root);
+  for (const auto& [key, value] : tables->states) tracer.visit(value);
+  for (const VmTables::DueCall& due : tables->due_calls) {
+    tracer.visit(due.callable);
+    tracer.visit(due.argument);
+  }
+  tracer.visit(execution.pending);
+  tracer.visit(execution.handled);
+  trace_interned(*this, tracer, major);
+  if (engine != nullptr) engine->trace_roots(tracer);
+}
+
+void Vm::forget_dead(bool major) {
+  if (engine != nullptr) engine->forget_dead();
+  forget_dead_interned(*this, major);
+  const bool shape_died = forget_dead_shapes(*this, major);
+  // The caches know names by address, and only a major collection frees an interned name.
+  if (major) tables->class_lookups = {};
+  if (major || shape_died) ++tables->plan_epoch;
+  if (shape_died && engine != nullptr) engine->forget_plans();
+}
+
+bool handle_poll(Vm& vm) {
+  Execution& execution = vm.execution;
+  // In this order, a request that arrives meanwhile at worst causes one poll too many.
+  execution.poll_word.store(execution.low_stack);
+  const std::uint32_t reasons = execution.poll_reasons.exchange(0);
+
+  constexpr std::uint32_t raising = PollReason::time_limit | PollReason::keyboard_interrupt;
+  if ((reasons & raising) != 0) {
+    // The time limit stays due until the host withdraws it, so that a script cannot catch it and carry on.
+    if (const std::uint32_t rest = reasons & ~PollReason::keyboard_interrupt; rest != 0) execution.request_poll(rest);
+    if ((reasons & PollReason::time_limit) != 0) return raise(vm, Error::TimeoutError, "time limit exceeded");
+    return raise_with_argument(vm, exception_class(vm, Error::KeyboardInterrupt), {});
+  }
+  if ((reasons & PollReason::finalizers) != 0) run_finalizers(vm);
+  if ((reasons & PollReason::memory_overdrawn) != 0 && vm.heap.is_overdrawn()) {
+    vm.heap.collect(true);
+    if (vm.heap.is_overdrawn()) return raise_memory_error(vm);
+  }
+  return true;
+}
+
+bool check_allocation(Vm& vm, std::uint64_t count, std::size_t item_size) {
+  constexpr std::uint64_t beyond_any_machine = std::uint64_t{1} << 46;
+  std::uint64_t bytes = 0;
+  if (__builtin_mul_overflow(count, item_size, &bytes) || bytes >= beyond_any_machine) return raise_memory_error(vm);
+  if (bytes <= largest_cell || vm.heap.has_room_for(bytes)) return true;
+  return raise_memory_error(vm);
+}
+
+}  // namespace viper
