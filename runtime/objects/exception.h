@@ -12,7 +12,7 @@ struct Traceback : Object {
   std::int64_t position;  // see Engine::places_of
 };
 
-// Every built-in exception has this layout; `errno`, `value` and the like are attributes or derive from `arguments`.
+// Every built-in exception has this layout; `errno`, `value` and the like are `details` or derive from `arguments`.
 struct Exception : Object {
   static constexpr Layout own_layout = Layout::exception;
   static constexpr std::uint8_t suppresses_context = 1;  // in `flags`
@@ -21,6 +21,7 @@ struct Exception : Object {
   Field<Traceback*> traceback;  // these three are null where Python has None
   Field<Exception*> context;
   Field<Exception*> cause;
+  Field<Tuple*> details;  // null until one is set; see exception_details.h
 };
 
 // Whether calling the class does no more than allocate an instance and store `arguments`.
