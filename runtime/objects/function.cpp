@@ -198,7 +198,6 @@ void trace_code(Object* self, Tracer& tracer) {
   tracer.visit(code->variable_names);
   tracer.visit(code->free_names);
   tracer.visit(code->globals);
-  tracer.vm().engine->trace_code(code, tracer);
 }
 
 Str* code_repr(Vm& vm, Value self) {

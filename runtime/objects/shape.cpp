@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
+#include "runtime/engine.h"
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/class_details.h"
+#include "runtime/objects/function.h"
 #include "runtime/objects/name_cell.h"
 #include "runtime/objects/shape_tree.h"
 #include "runtime/objects/str.h"
@@ -243,6 +245,7 @@ void trace_object(Vm& vm, Object* object, Tracer& tracer) {
     tracer.visit(store, std::size_t{1} + shape->inline_capacity);
   }
   if (const auto trace = shape->native->trace) trace(object, tracer);
+  if (object->layout == Layout::code) vm.engine->trace_code(static_cast<Code*>(object), tracer);
 }
 
 }  // namespace viper

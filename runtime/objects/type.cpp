@@ -200,10 +200,6 @@ ConstructionPlan plan_construction(Vm& vm, Class* type) {
   return {root_shape_for(vm, type, sizeof(Object)), initializer.as<Function>()};
 }
 
-Failure raise_bad_initializer_result(Vm& vm, Value result) {
-  return raise(vm, Error::TypeError, "__init__() should return None, not '{}'", type_name(vm, result));
-}
-
 constinit const TypeSpec type_type{
     .name = "type",
     .layout = Layout::type,
