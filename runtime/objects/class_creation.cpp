@@ -348,6 +348,7 @@ Value build_class(Vm& vm, Function* body, Str* name, Tuple* bases, Dict* keyword
 
   const Value names = TRY(prepare_namespace(vm, metaclass, name, resolved, keywords));
   const Value cell = TRY(call(vm, body, {names}));
+  if (cell.is<Cell>()) MUST(set_item(vm, names, vm.name(Special::classcell), cell));
   if (resolved != bases) MUST(set_item(vm, names, intern(vm, "__orig_bases__"), bases));
   const Value arguments[]{name, resolved, names};
   const Value type = TRY(call_unpacked(vm, metaclass, arguments, keywords));
