@@ -2,6 +2,7 @@
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/int.h"
+#include "runtime/objects/memoryview.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/text/text.h"
 
@@ -50,10 +51,13 @@ bool resize_bytearray(Vm& vm, ByteArray* array, std::int64_t length) {
   return true;
 }
 
-bool is_bytes_like(Vm&, Value value) { return value.is<Bytes>() || value.is<ByteArray>(); }
+bool is_bytes_like(Vm& vm, Value value) { return memory_of(vm, value) || is_native(vm, value, memoryview_type); }
 
 Result<std::string_view> bytes_of(Vm& vm, Value bytes_like) {
   if (bytes_like.is<Bytes>() || bytes_like.is<ByteArray>()) return text_of(bytes_like).narrow();
+  if (const auto memory = memory_of(vm, bytes_like))
+    return std::string_view(memory->data, static_cast<std::size_t>(memory->size));
+  if (is_native(vm, bytes_like, memoryview_type)) return bytes_of_view(vm, bytes_like);
   return raise(vm, Error::TypeError, "a bytes-like object is required, not '{}'", type_name(vm, bytes_like));
 }
 
