@@ -7,6 +7,7 @@
 #include "runtime/objects/descriptors.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/float.h"
+#include "runtime/objects/memoryview.h"
 #include "runtime/objects/module.h"
 #include "runtime/objects/reversed.h"
 #include "runtime/objects/str.h"
@@ -17,11 +18,11 @@ namespace {
 constexpr char module_key = 0;
 
 constexpr const TypeSpec* named_types[]{
-    &boolean_type, &bytearray_type, &bytes_type,  &class_method_type, &complex_type,
-    &dict_type,    &enumerate_type, &filter_type, &floating_type,     &frozenset_type,
-    &integer_type, &list_type,      &map_type,    &object_type,       &property_type,
-    &range_type,   &reversed_type,  &set_type,    &slice_type,        &static_method_type,
-    &str_type,     &super_type,     &tuple_type,  &type_type,         &zip_type};
+    &boolean_type,   &bytearray_type,  &bytes_type,         &class_method_type, &complex_type, &dict_type,
+    &enumerate_type, &filter_type,     &floating_type,      &frozenset_type,    &integer_type, &list_type,
+    &map_type,       &memoryview_type, &object_type,        &property_type,     &range_type,   &reversed_type,
+    &set_type,       &slice_type,      &static_method_type, &str_type,          &super_type,   &tuple_type,
+    &type_type,      &zip_type};
 
 void define_class(Vm& vm, Module* module, Class* type) { set_name(vm, module->globals, intern(vm, type->name), type); }
 
