@@ -190,8 +190,8 @@ class RecordParser {
       case State::after_record: break;
     }
     if (ends_line) return end_record(character);
-    return raise_csv_error(vm_,
-                           "new-line character seen in unquoted field - do you need to open the file with newline=''?");
+    return raise_csv_error(
+        vm_, "new-line character seen in unquoted field - do you need to open the file in universal-newline mode?");
   }
 
   Value take_end_of_input() {

@@ -94,7 +94,7 @@ bool is_signed(char format) { return format >= 'a'; }
 
 Value load_item(Vm& vm, const Items& items, std::int64_t index) {
   std::uint64_t bits = 0;
-  copy_bytes(reinterpret_cast<char*>(&bits), items.at(index), static_cast<std::size_t>(items.item_size));
+  std::memcpy(&bits, items.at(index), static_cast<std::size_t>(items.item_size));
   switch (items.format) {
     case 'c': return new_bytes(vm, {items.at(index), 1});
     case '?': return Value::boolean(bits != 0);
@@ -232,8 +232,7 @@ bool set_view_item(Vm& vm, Value self, Value key, Value value) {
   if (key.is<Slice>()) return assign_slice(vm, self, key.as<Slice>(), value);
   const std::int64_t index = TRY(to_position(vm, extent, key));
   const std::uint64_t bits = TRY(pack_item(vm, extent, value));
-  copy_bytes(TRY(items_of(vm, self)).at(index), reinterpret_cast<const char*>(&bits),
-             static_cast<std::size_t>(extent.item_size));
+  std::memcpy(TRY(items_of(vm, self)).at(index), &bits, static_cast<std::size_t>(extent.item_size));
   return true;
 }
 

@@ -238,7 +238,7 @@ Decoded read_escape(std::string_view bytes, bool is_raw) {
 Decoded read_character(const Codec& codec, std::string_view bytes, bool allow_surrogates) {
   const char32_t byte = static_cast<std::uint8_t>(bytes[0]);
   switch (codec.form) {
-    case Form::utf8: return read_utf8(bytes, allow_surrogates);
+    case Form::utf8: return read_utf8(bytes, allow_surrogates && read_utf8(bytes, true).problem == nullptr);
     case Form::utf16: return read_utf16(codec, bytes, allow_surrogates);
     case Form::utf32: return read_utf32(codec, bytes, allow_surrogates);
     case Form::ascii: return {byte, 1, byte < 0x80 ? nullptr : "ordinal not in range(128)"};
