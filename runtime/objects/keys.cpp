@@ -10,14 +10,20 @@
 namespace viper {
 namespace {
 
+// An empty slot behaves as `object`'s does.
+template <class Slot>
+bool has_slot_of(const Class* type, const TypeSpec& spec, Slot TypeSpec::* slot) {
+  return type->native->*slot == spec.*slot || (type->native->*slot == nullptr && &spec == &object_type);
+}
+
 bool compares_as(Vm& vm, Value value, const TypeSpec& spec) {
   const Class* type = class_of(vm, value);
-  return !type->overrides(Special::eq) && type->native->compare == spec.compare;
+  return !type->overrides(Special::eq) && has_slot_of(type, spec, &TypeSpec::compare);
 }
 
 bool hashes_as(Vm& vm, Value value, const TypeSpec& spec) {
   const Class* type = class_of(vm, value);
-  return !type->overrides(Special::hash) && type->native->hash == spec.hash && !type->native->is_unhashable &&
+  return !type->overrides(Special::hash) && has_slot_of(type, spec, &TypeSpec::hash) && !type->native->is_unhashable &&
          compares_as(vm, value, spec);
 }
 
