@@ -143,13 +143,26 @@ Value look_up_translation(Vm& vm, Value table, char32_t character) {
 Value translate(Vm& vm, Arguments arguments) {
   const Str* text = arguments[0].as<Str>();
   StrBuilder builder(vm);
+  // Within ASCII, the table is asked only once about each character that it deletes or maps to a code.
+  constexpr std::uint8_t unknown = 0xFF;
+  constexpr std::uint8_t deleted = 0xFE;
+  std::array<std::uint8_t, 0x80> known;
+  known.fill(unknown);
+  const bool remembers = is_ascii(arguments[0].as<Str>());
   for (std::int64_t index = 0; index < text->length; ++index) {
-    const Value translation = TRY(look_up_translation(vm, arguments[1], text->at(index)));
+    const char32_t character = text->at(index);
+    if (remembers && known[character] != unknown) {
+      if (known[character] != deleted) builder.append(known[character]);
+      continue;
+    }
+    const Value translation = TRY(look_up_translation(vm, arguments[1], character));
+    if (remembers && translation.is_none()) known[character] = deleted;
     if (is_int(translation)) {
       std::int64_t code = 0;
       if (!int_to_int64(translation, code) || code < 0 || code > unicode::last_code_point)
         return raise(vm, Error::ValueError, "character mapping must be in range(0x110000)");
       builder.append(static_cast<char32_t>(code));
+      if (remembers && code < 0x80) known[character] = static_cast<std::uint8_t>(code);
     } else if (translation.is<Str>()) {
       builder.append(translation.as<Str>());
     } else if (!translation.is_none()) {

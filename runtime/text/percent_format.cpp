@@ -39,7 +39,7 @@ class PercentFormatter {
     while (position_ < pattern_.length) {
       const std::int64_t start = position_;
       while (position_ < pattern_.length && pattern_.at(position_) != '%') ++position_;
-      write(pattern_, start, position_);
+      pattern_.append_to(builder_, start, position_);
       if (!take('%')) break;
       if (take('%')) {
         builder_.append('%');
@@ -236,14 +236,9 @@ class PercentFormatter {
   bool write_text(const Conversion& conversion, const Text& text) {
     const std::int64_t length = conversion.precision < 0 ? text.length : std::min(text.length, conversion.precision);
     if (!conversion.is_left_aligned) builder_.append_repeated(' ', conversion.width - length);
-    write(text, 0, length);
+    text.append_to(builder_, 0, length);
     if (conversion.is_left_aligned) builder_.append_repeated(' ', conversion.width - length);
     return true;
-  }
-
-  void write(const Text& text, std::int64_t start, std::int64_t end) {
-    if (text.is_str()) return builder_.append(static_cast<Str*>(text.owner), start, end);
-    builder_.append_latin1({text.address(start), static_cast<std::size_t>(end - start)});
   }
 
   Vm& vm_;

@@ -30,6 +30,17 @@ std::int64_t find_character(const Text& text, char32_t character, std::int64_t s
   return found == nullptr ? -1 : static_cast<const char*>(found) - text.data;
 }
 
+std::int64_t count_byte(const char* bytes, std::int64_t length, char wanted) {
+  std::int64_t count = 0;
+  for (; length >= vector_size; bytes += vector_size, length -= vector_size) {
+    std::uint8_t in_block = 0;
+    for (std::int64_t index = 0; index < vector_size; ++index) in_block += bytes[index] == wanted ? 1 : 0;
+    count += in_block;
+  }
+  for (std::int64_t index = 0; index < length; ++index) count += bytes[index] == wanted ? 1 : 0;
+  return count;
+}
+
 std::int64_t find_in_linear_time(const Text& text, const Text& needle, std::int64_t start, std::int64_t end) {
   const std::size_t size = bytes_for(needle.length, text.is_wide);
   std::string widened(needle.is_wide == text.is_wide ? 0 : size, '\0');
@@ -92,7 +103,7 @@ std::int64_t count_matches(const Text& text, const Text& needle, std::int64_t st
   if (needle.length == 0) {
     count = end - start + 1;
   } else if (needle.length == 1 && !text.is_wide && !needle.is_wide && limit >= end - start) {
-    for (std::int64_t index = start; index < end; ++index) count += text.data[index] == needle.data[0] ? 1 : 0;
+    count = count_byte(text.data + start, end - start, needle.data[0]);
   } else {
     for (; count < limit && (start = find_first(text, needle, start, end)) >= 0; start += needle.length) ++count;
   }
@@ -201,12 +212,15 @@ void append_quoted(StrBuilder& builder, const Text& text) {
   const char32_t escaped_quote = text.layout == Layout::bytearray ? '\'' : quote;
   if (!text.is_str()) builder.append('b');
   builder.append(quote);
+  std::int64_t written = 0;
   for (std::int64_t index = 0; index < text.length; ++index) {
     const char32_t character = text.at(index);
-    if (character == escaped_quote || character == '\\') {
+    const bool is_printable = character - ' ' < 95 || (text.is_str() && unicode::is_printable(character));
+    if (is_printable && character != escaped_quote && character != '\\') continue;
+    text.append_to(builder, written, index);
+    written = index + 1;
+    if (is_printable) {
       builder.append('\\');
-      builder.append(character);
-    } else if (character - ' ' < 95 || (text.is_str() && unicode::is_printable(character))) {
       builder.append(character);
     } else if (character == '\n' || character == '\r' || character == '\t') {
       builder.append_latin1(character == '\n' ? "\\n" : character == '\r' ? "\\r" : "\\t");
@@ -216,6 +230,7 @@ void append_quoted(StrBuilder& builder, const Text& text) {
       builder.append_latin1(escape);
     }
   }
+  text.append_to(builder, written, text.length);
   builder.append(quote);
 }
 

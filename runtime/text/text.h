@@ -6,6 +6,9 @@
 
 namespace viper {
 
+// The compiler turns a loop over exactly this many bytes into vector instructions.
+inline constexpr std::int64_t vector_size = 16;
+
 // If script code resizes a bytearray, its Text goes on showing the old buffer, which it keeps alive.
 struct Text {
   Object* owner;  // null for the contents of any other bytes-like object
@@ -31,6 +34,12 @@ struct Text {
     return is_str() ? substring(vm, static_cast<Str*>(owner), start, end) : slice_bytes(vm, start, end);
   }
   Value whole(Vm& vm) const { return slice(vm, 0, length); }
+
+  // Bytes are appended as Latin-1.
+  void append_to(StrBuilder& builder, std::int64_t start, std::int64_t end) const {
+    if (is_wide) return builder.append(static_cast<Str*>(owner), start, end);
+    if (start < end) builder.append_latin1({data + start, static_cast<std::size_t>(end - start)});
+  }
 
  private:
   Value slice_bytes(Vm& vm, std::int64_t start, std::int64_t end) const;

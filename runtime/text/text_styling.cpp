@@ -19,7 +19,7 @@ char recase_ascii(std::string_view text, std::size_t index) {
   if (recasing == Recasing::capitalize) to_upper = index == 0;
   if (recasing == Recasing::title)
     to_upper = index == 0 || !unicode::is_ascii_letter(static_cast<std::uint8_t>(text[index - 1]));
-  const bool changes = to_upper ? unicode::is_ascii_lower(character) : unicode::is_ascii_upper(character);
+  const bool changes = static_cast<std::uint8_t>(character - (to_upper ? 'a' : 'A')) < 26;
   return static_cast<char>(character ^ (changes ? 0x20 : 0));
 }
 
@@ -65,7 +65,15 @@ Value recase(Vm& vm, Value self) {
   if (unchanged == ascii.size()) return text.whole(vm);
   TextWriter writer(vm, text.layout, text.length);
   char* target = writer.position();
-  for (std::size_t index = 0; index < ascii.size(); ++index) target[index] = recase_ascii<recasing>(ascii, index);
+  std::size_t done = 0;
+  if constexpr (recasing == Recasing::lower || recasing == Recasing::upper) {
+    for (std::array<char, vector_size> block; done + block.size() <= ascii.size(); done += block.size()) {
+      for (std::size_t index = 0; index < block.size(); ++index)
+        block[index] = recase_ascii<recasing>(ascii, done + index);
+      std::memcpy(target + done, block.data(), block.size());
+    }
+  }
+  for (; done < ascii.size(); ++done) target[done] = recase_ascii<recasing>(ascii, done);
   return writer.finish();
 }
 
