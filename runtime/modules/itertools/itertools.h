@@ -1,0 +1,29 @@
+// What the files of `itertools` share.
+#pragma once
+
+#include "runtime/modules/native_type.h"
+#include "runtime/protocols/containers.h"
+
+namespace viper::itertools {
+
+// `next_item` for an iterator that wraps another, since a script can nest those to any depth.
+inline Value pull(Vm& vm, Value iterator) {
+  MUST(check_stack(vm));
+  return next_item(vm, iterator);
+}
+
+// Whether what `pull` gave is an item, rather than the end or a failure, either of which the caller passes on.
+inline bool is_item(Value pulled) { return pulled && !pulled.is_exhausted(); }
+
+// combinatorics.cpp
+extern const TypeSpec combinations_type;
+extern const TypeSpec combinations_with_replacement_type;
+extern const TypeSpec permutations_type;
+extern const TypeSpec product_type;
+
+// splitting.cpp
+extern const TypeSpec group_by_type;
+extern const TypeSpec tee_type;
+Value tee(Vm& vm, Arguments arguments);
+
+}  // namespace viper::itertools
