@@ -12,6 +12,9 @@ void trace_fields(Object* self, Tracer& tracer) {
   (tracer.visit(static_cast<T*>(self)->*fields), ...);
 }
 
+// Without the module, which `type_name` includes for the sake of error messages.
+inline Str* name_for_repr(Vm& vm, Value value) { return class_of(vm, value)->name; }
+
 // `bind_native` for a `construct` that takes no keywords. Those given to a subclass are meant for its `__init__`.
 [[nodiscard]] inline bool bind_positional(Vm& vm, const Class* type, const char* signature, Arguments arguments,
                                           std::span<Value> bound) {

@@ -86,7 +86,6 @@ Value list_binary(Vm& vm, BinaryOperator operation, Value left, Value right) {
 Value list_in_place(Vm& vm, BinaryOperator operation, Value self, Value right) {
   auto* list = self.as<List>();
   if (operation == BinaryOperator::add) {
-    if (class_of(vm, right)->overrides(BinaryOperator::add) && !is_iterable(vm, right)) return Value::not_implemented();
     MUST(extend(vm, list, right));
     return self;
   }

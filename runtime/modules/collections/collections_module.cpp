@@ -59,8 +59,9 @@ Str* default_dict_repr(Vm& vm, Value self) {
   // A factory that is a method of this very dict would show the dict again.
   const ReprGuard guard(vm, self.as<DefaultDict>()->factory->is_object() ? factory : self);
   const bool is_recursive = factory.is_object() && guard.is_recursive();
-  return format_message(vm, "{}({}, {})",
-                        {type_name(vm, self), is_recursive ? new_str(vm, "...") : TRY(repr_of(vm, factory)), items});
+  return format_message(
+      vm, "{}({}, {})",
+      {name_for_repr(vm, self), is_recursive ? new_str(vm, "...") : TRY(repr_of(vm, factory)), items});
 }
 
 Value default_dict_like(Vm& vm, Value model, Value contents) {
@@ -139,11 +140,11 @@ bool update_ordered_dict(Vm& vm, Value self, Arguments arguments) {
 }
 
 Str* ordered_dict_repr(Vm& vm, Value self) {
-  if (TRY(length_of(vm, self)) == 0) return format_message(vm, "{}()", {type_name(vm, self)});
+  if (TRY(length_of(vm, self)) == 0) return format_message(vm, "{}()", {name_for_repr(vm, self)});
   const ReprGuard guard(vm, self);
   if (guard.is_recursive()) return new_str(vm, "...");
   Str* items = TRY(repr_of(vm, TRY(to_list(vm, TRY(items_view(vm, self))))));
-  return format_message(vm, "{}({})", {type_name(vm, self), items});
+  return format_message(vm, "{}({})", {name_for_repr(vm, self), items});
 }
 
 Value compare_ordered_dicts(Vm& vm, Comparison comparison, Value self, Value other) {

@@ -161,8 +161,8 @@ Str* deque_repr(Vm& vm, Value self) {
   if (guard.is_recursive()) return new_str(vm, "[...]");
   Str* items = TRY(repr_of(vm, TRY(to_list(vm, self))));
   const std::int64_t maximum_length = self.as<Deque>()->maximum_length;
-  if (maximum_length == unbounded) return format_message(vm, "{}({})", {type_name(vm, self), items});
-  return format_message(vm, "{}({}, maxlen={})", {type_name(vm, self), items, maximum_length});
+  if (maximum_length == unbounded) return format_message(vm, "{}({})", {name_for_repr(vm, self), items});
+  return format_message(vm, "{}({}, maxlen={})", {name_for_repr(vm, self), items, maximum_length});
 }
 
 Value compare_deques(Vm& vm, Comparison comparison, Value self, Value other) {
@@ -190,8 +190,7 @@ Value deque_in_place(Vm& vm, BinaryOperator operation, Value self, Value right) 
     MUST(push_all(vm, self.as<Deque>(), End::right, right));
     return self;
   }
-  if (!has_index(vm, right))
-    return raise(vm, Error::TypeError, "can't multiply sequence by non-int of type '{}'", type_name(vm, right));
+  if (!has_index(vm, right)) return Value::not_implemented();
   MUST(repeat(vm, self.as<Deque>(), TRY(to_int64(vm, right))));
   return self;
 }
@@ -199,10 +198,7 @@ Value deque_in_place(Vm& vm, BinaryOperator operation, Value self, Value right) 
 Value deque_binary(Vm& vm, BinaryOperator operation, Value left, Value right) {
   if (!is_deque(vm, left))
     return operation == BinaryOperator::add ? Value::not_implemented() : deque_binary(vm, operation, right, left);
-  if (!is_deque(vm, right) && !has_index(vm, right) && class_of(vm, right)->overrides(operation))
-    return Value::not_implemented();
-  if (operation == BinaryOperator::add && !is_deque(vm, right))
-    return raise(vm, Error::TypeError, "can only concatenate deque (not \"{}\") to deque", type_name(vm, right));
+  if (operation == BinaryOperator::add ? !is_deque(vm, right) : !has_index(vm, right)) return Value::not_implemented();
   return deque_in_place(vm, operation, TRY(copy_deque(vm, left)), right);
 }
 

@@ -45,8 +45,8 @@ Value construct_count(Vm& vm, Class* type, Arguments arguments) {
 Str* count_repr(Vm& vm, Value self) {
   const auto* count = self.as<Count>();
   Str* next = TRY(repr_of(vm, count->next));
-  if (is_int_one(count->step)) return format_message(vm, "{}({})", {type_name(vm, self), next});
-  return format_message(vm, "{}({}, {})", {type_name(vm, self), next, TRY(repr_of(vm, count->step))});
+  if (is_int_one(count->step)) return format_message(vm, "{}({})", {name_for_repr(vm, self), next});
+  return format_message(vm, "{}({}, {})", {name_for_repr(vm, self), next, TRY(repr_of(vm, count->step))});
 }
 
 Value next_count(Vm& vm, Value self) {
@@ -92,8 +92,8 @@ Value construct_repeat(Vm& vm, Class* type, Arguments arguments) {
 Str* repeat_repr(Vm& vm, Value self) {
   const auto* repeat = self.as<Repeat>();
   Str* item = TRY(repr_of(vm, repeat->item));
-  if (repeat->remaining < 0) return format_message(vm, "{}({})", {type_name(vm, self), item});
-  return format_message(vm, "{}({}, {})", {type_name(vm, self), item, repeat->remaining});
+  if (repeat->remaining < 0) return format_message(vm, "{}({})", {name_for_repr(vm, self), item});
+  return format_message(vm, "{}({}, {})", {name_for_repr(vm, self), item, repeat->remaining});
 }
 
 Value next_repeat(Vm&, Value self) {
