@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "interp/syntax/unicode.h"
+#include "runtime/text/unicode.h"
 
 namespace viper::syntax {
 namespace {
@@ -81,7 +82,7 @@ TokenKind keyword_or_name(std::string_view word) {
 std::string invalid_character_message(char32_t code_point) {
   std::array<char, 16> number{};
   (void)std::snprintf(number.data(), number.size(), "U+%04X", static_cast<unsigned>(code_point));
-  if (!is_printable(code_point)) return std::string("invalid non-printable character ") + number.data();
+  if (!unicode::is_printable(code_point)) return std::string("invalid non-printable character ") + number.data();
   std::string character;
   append_utf8(character, code_point);
   return "invalid character " + quoted(character) + " (" + number.data() + ")";
@@ -280,7 +281,7 @@ class Lexer {
       const auto [code_point, length] = decode_utf8(rest());
       if (length == 0) fail(here(), "source is not valid UTF-8");
       const bool is_allowed =
-          cursor_ == token_start_ ? is_identifier_start(code_point) : is_identifier_continue(code_point);
+          cursor_ == token_start_ ? unicode::is_identifier_start(code_point) : unicode::is_identifier_part(code_point);
       if (!is_allowed) fail(here(), invalid_character_message(code_point));
       cursor_ += length;
     }
@@ -330,7 +331,7 @@ class Lexer {
         cursor_ += 2;
         return ellipsis;
       default:
-        if (const auto code_point = static_cast<unsigned char>(first); !is_printable(code_point)) {
+        if (const auto code_point = static_cast<unsigned char>(first); !unicode::is_printable(code_point)) {
           fail(token_span(), invalid_character_message(code_point));
         }
         return stray_character;

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "interp/syntax/unicode.h"
+#include "runtime/text/character_names.h"
 
 namespace viper::syntax {
 namespace {
@@ -93,7 +94,7 @@ class EscapeReader {
     }
     const std::string_view name = body_.substr(offset_ + 1, close - offset_ - 1);
     offset_ = close + 1;
-    if (const std::optional<char32_t> code_point = character_named(name)) return *code_point;
+    if (const std::optional<char32_t> code_point = unicode::character_named(name)) return *code_point;
     fail(span_, "the Unicode character name " + quoted(name) +
                     " is unknown or not supported; write the character itself or a \\u escape");
   }

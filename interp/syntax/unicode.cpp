@@ -1,4 +1,4 @@
-// UTF-8 and the character classes of identifiers, over utf8proc.
+// UTF-8 and normalisation over utf8proc.
 #include "interp/syntax/unicode.h"
 
 #include <utf8proc.h>
@@ -14,22 +14,6 @@ namespace {
 
 const utf8proc_uint8_t* bytes_of(std::string_view text) {
   return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-}
-
-utf8proc_category_t category_of(char32_t code_point) {
-  return utf8proc_category(static_cast<utf8proc_int32_t>(code_point));
-}
-
-// utf8proc has no XID properties. They follow from the general category, apart from the few exceptions listed here.
-bool is_identifier_letter(char32_t code_point) {
-  constexpr std::u32string_view added = U"\u1885\u1886\u2118\u212E";
-  constexpr std::u32string_view removed =
-      U"\u037A\u2E2F\uFC5E\uFC5F\uFC60\uFC61\uFC62\uFC63\uFDFA\uFDFB\uFE70\uFE72\uFE74\uFE76\uFE78\uFE7A\uFE7C\uFE7E";
-  const utf8proc_category_t category = category_of(code_point);
-  if ((category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO) || category == UTF8PROC_CATEGORY_NL) {
-    return removed.find(code_point) == std::u32string_view::npos;
-  }
-  return added.find(code_point) != std::u32string_view::npos;
 }
 
 }  // namespace
@@ -60,29 +44,6 @@ std::string printable_utf8(std::string_view bytes) {
     bytes.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return text;
-}
-
-bool is_identifier_start(char32_t code_point) {
-  constexpr std::u32string_view never_first = U"\u0E33\u0EB3\uFF9E\uFF9F";
-  if (never_first.find(code_point) != std::u32string_view::npos) return false;
-  return code_point == '_' || is_identifier_letter(code_point);
-}
-
-bool is_identifier_continue(char32_t code_point) {
-  switch (category_of(code_point)) {
-    case UTF8PROC_CATEGORY_MN:
-    case UTF8PROC_CATEGORY_MC:
-    case UTF8PROC_CATEGORY_ND:
-    case UTF8PROC_CATEGORY_PC: return true;
-    default:
-      return is_identifier_letter(code_point) || code_point == 0xB7 || code_point == 0x387 || code_point == 0x19DA ||
-             (code_point >= 0x1369 && code_point <= 0x1371);
-  }
-}
-
-bool is_printable(char32_t code_point) {
-  const utf8proc_category_t category = category_of(code_point);
-  return code_point == ' ' || (category != UTF8PROC_CATEGORY_CN && category < UTF8PROC_CATEGORY_ZS);
 }
 
 std::string normalize_nfkc(std::string_view text) {

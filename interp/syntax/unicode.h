@@ -1,8 +1,7 @@
-// What the syntax layer needs to know about Unicode.
+// UTF-8 and normalisation, as the syntax layer needs them.
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -24,12 +23,6 @@ void append_utf8(std::string& text, char32_t code_point);
 // Replaces NUL and invalid bytes with U+FFFD.
 std::string printable_utf8(std::string_view bytes);
 
-bool is_identifier_start(char32_t code_point);
-bool is_identifier_continue(char32_t code_point);
-bool is_printable(char32_t code_point);
 std::string normalize_nfkc(std::string_view text);
-
-// The character that `\N{name}` stands for. Only commonly used names are known.
-std::optional<char32_t> character_named(std::string_view name);
 
 }  // namespace viper::syntax

@@ -1,10 +1,11 @@
 // The Unicode names that `\N{...}` accepts. The full list would add about a megabyte to the binary.
+#include "runtime/text/character_names.h"
+
 #include <charconv>
 #include <cstdint>
+#include <string>
 
-#include "interp/syntax/unicode.h"
-
-namespace viper::syntax {
+namespace viper::unicode {
 namespace {
 
 // Entries are NAME=HEX. One string needs no relocations at start-up, as a table of pointers would.
@@ -131,4 +132,4 @@ std::optional<char32_t> character_named(std::string_view name) {
   return code_point;
 }
 
-}  // namespace viper::syntax
+}  // namespace viper::unicode

@@ -1,0 +1,247 @@
+// Drives PCRE2: its 8-bit library for bytes and narrow strings, its 32-bit one for wide strings.
+//
+// No search may outlast a time limit or ignore Ctrl-C. So a search tries only a batch of starting positions between
+// polls, and one that backtracks too much is run again in a form that calls back at every choice.
+#include "runtime/modules/re/matcher.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 0
+#include <pcre2.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/modules/re/reader.h"
+
+namespace viper::regex {
+namespace {
+
+constexpr std::uint32_t steps_before_stoppable = 1'000'000;
+constexpr std::int64_t characters_between_polls = std::int64_t{1} << 28;
+constexpr std::int64_t smallest_batch = 256;
+constexpr std::int64_t work_before_machine_code = 2000;  // In characters; a call counts as `work_per_call` more.
+constexpr std::int64_t work_per_call = 100;
+constexpr std::uint32_t interpreter_heap_kib = 1024;  // What needs more goes to machine code, which is far thriftier.
+constexpr std::size_t first_stack_size = std::size_t{1} << 20;
+
+// clang-format off
+#define VIPER_PCRE2_NAMES(ROW, bits)                                                                              \
+  ROW(compile, bits) ROW(code_free, bits) ROW(pattern_info, bits) ROW(match, bits) ROW(jit_compile, bits)         \
+  ROW(jit_match, bits) ROW(match_data_create_from_pattern, bits) ROW(match_data_free, bits)                       \
+  ROW(get_ovector_pointer, bits) ROW(get_mark, bits) ROW(match_context_create, bits)                              \
+  ROW(match_context_free, bits) ROW(set_match_limit, bits) ROW(set_heap_limit, bits) ROW(set_offset_limit, bits)  \
+  ROW(set_callout, bits) ROW(jit_stack_create, bits) ROW(jit_stack_assign, bits) ROW(jit_stack_free, bits)
+// clang-format on
+#define VIPER_PCRE2_FUNCTION(name, bits) static constexpr auto name = pcre2_##name##_##bits;
+#define VIPER_PCRE2_LIBRARY(bits)                 \
+  struct Library##bits {                          \
+    using Unit = PCRE2_UCHAR##bits;               \
+    using Code = pcre2_code_##bits;               \
+    using MatchData = pcre2_match_data_##bits;    \
+    using Context = pcre2_match_context_##bits;   \
+    using Callout = pcre2_callout_block_##bits;   \
+    VIPER_PCRE2_NAMES(VIPER_PCRE2_FUNCTION, bits) \
+  };
+VIPER_PCRE2_LIBRARY(8)
+VIPER_PCRE2_LIBRARY(32)
+
+}  // namespace
+
+// One compiled form of a pattern. The methods give PCRE2's error codes.
+class Program {
+ public:
+  virtual ~Program() = default;
+  virtual int compile(const std::string& pattern, Anchoring anchoring, bool is_stoppable) = 0;
+  virtual int run(const Text& subject, Query query, std::int64_t last_start, std::span<Extent> extents) = 0;
+  virtual std::int64_t marked_group() const = 0;
+};
+
+namespace {
+
+template <class Library>
+class ProgramIn final : public Program {
+ public:
+  explicit ProgramIn(Vm& vm) : vm_(vm) {}
+  ProgramIn(const ProgramIn&) = delete;
+  ProgramIn& operator=(const ProgramIn&) = delete;
+
+  ~ProgramIn() override {
+    Library::match_context_free(context_);
+    Library::match_data_free(data_);
+    Library::code_free(code_);
+    vm_.heap.charge(-charged_);
+  }
+
+  int compile(const std::string& pattern, Anchoring anchoring, bool is_stoppable) override {
+    std::vector<typename Library::Unit> units(pattern.begin(), pattern.end());
+    units.push_back(0);
+    std::uint32_t options = PCRE2_UCP | PCRE2_ALT_CIRCUMFLEX | PCRE2_USE_OFFSET_LIMIT;
+    if (anchoring != Anchoring::search) options |= PCRE2_ANCHORED;
+    int error = 0;
+    std::size_t offset = 0;
+    code_ = Library::compile(units.data(), pattern.size(), options, &error, &offset, nullptr);
+    if (code_ == nullptr) return error;
+    data_ = Library::match_data_create_from_pattern(code_, nullptr);
+    context_ = Library::match_context_create(nullptr);
+    if (data_ == nullptr || context_ == nullptr) return PCRE2_ERROR_NOMEMORY;
+    Library::set_match_limit(context_, is_stoppable ? UINT32_MAX : steps_before_stoppable);
+    Library::set_heap_limit(context_, interpreter_heap_kib);
+    if (is_stoppable) Library::set_callout(context_, stop_if_poll_is_due, &vm_);
+    charge(PCRE2_INFO_SIZE);
+    return 0;
+  }
+
+  int run(const Text& subject, Query query, std::int64_t last_start, std::span<Extent> extents) override {
+    if (!has_tried_machine_code_) {
+      work_ += query.end - query.start + work_per_call;
+      if (work_ > work_before_machine_code) make_machine_code();
+    }
+    Library::set_offset_limit(context_, last_start < query.end ? static_cast<std::size_t>(last_start) : PCRE2_UNSET);
+    int outcome = run_once(subject, query);
+    if (outcome == PCRE2_ERROR_HEAPLIMIT || outcome == PCRE2_ERROR_JIT_STACKLIMIT)
+      outcome = run_with_more_memory(subject, query);
+    const std::size_t* offsets = Library::get_ovector_pointer(data_);
+    for (int group = 0; outcome > 0 && group < std::ssize(extents); ++group, offsets += 2) {
+      // An unset offset is all ones, and so becomes -1.
+      const Extent extent{static_cast<std::int64_t>(offsets[0]), static_cast<std::int64_t>(offsets[1])};
+      extents[group] = group < outcome ? extent : Extent{-1, -1};
+    }
+    return outcome;
+  }
+
+  std::int64_t marked_group() const override {
+    std::int64_t group = 0;
+    for (const auto* digit = Library::get_mark(data_); digit != nullptr && *digit != 0; ++digit)
+      group = group * 10 + (*digit - '0');
+    return group;
+  }
+
+ private:
+  static int stop_if_poll_is_due(typename Library::Callout*, void* vm) {
+    return static_cast<Vm*>(vm)->execution.poll_is_due() ? PCRE2_ERROR_CALLOUT : 0;
+  }
+
+  void charge(std::uint32_t kind_of_size) {
+    std::size_t size = 0;
+    Library::pattern_info(code_, kind_of_size, &size);
+    charged_ += static_cast<std::ptrdiff_t>(size);
+    vm_.heap.charge(static_cast<std::ptrdiff_t>(size));
+  }
+
+  // Where the system forbids executable memory, this fails and PCRE2's interpreter carries on.
+  void make_machine_code() {
+    if (std::exchange(has_tried_machine_code_, true)) return;
+    has_machine_code_ = Library::jit_compile(code_, PCRE2_JIT_COMPLETE) == 0;
+    charge(PCRE2_INFO_JITSIZE);
+  }
+
+  int run_once(const Text& subject, Query query) {
+    const auto* units = reinterpret_cast<const typename Library::Unit*>(subject.data);
+    const auto function = has_machine_code_ ? Library::jit_match : Library::match;
+    return function(code_, units, static_cast<std::size_t>(query.end), static_cast<std::size_t>(query.start),
+                    query.must_advance ? PCRE2_NOTEMPTY_ATSTART : 0, data_, context_);
+  }
+
+  int run_with_more_memory(const Text& subject, Query query) {
+    make_machine_code();
+    for (std::size_t size = first_stack_size; vm_.heap.has_room_for(size); size *= 4) {
+      auto* stack = Library::jit_stack_create(size, size, nullptr);
+      if (stack == nullptr) break;
+      Library::jit_stack_assign(context_, nullptr, stack);
+      Library::set_heap_limit(context_, static_cast<std::uint32_t>(size / 1024));
+      const int outcome = run_once(subject, query);
+      Library::jit_stack_assign(context_, nullptr, nullptr);
+      Library::jit_stack_free(stack);
+      if (outcome != PCRE2_ERROR_HEAPLIMIT && outcome != PCRE2_ERROR_JIT_STACKLIMIT) return outcome;
+    }
+    return PCRE2_ERROR_NOMEMORY;
+  }
+
+  Vm& vm_;
+  typename Library::Code* code_ = nullptr;
+  typename Library::MatchData* data_ = nullptr;
+  typename Library::Context* context_ = nullptr;
+  std::ptrdiff_t charged_ = 0;
+  std::int64_t work_ = 0;
+  bool has_tried_machine_code_ = false;
+  bool has_machine_code_ = false;
+};
+
+std::string describe_error(int error) {
+  std::array<PCRE2_UCHAR8, 256> message{};
+  pcre2_get_error_message_8(error, message.data(), message.size());
+  return reinterpret_cast<const char*>(message.data());
+}
+
+}  // namespace
+
+Matcher::Matcher(Vm& vm, Value source, Translation translation)
+    : vm_(vm), source_(source), translation_(std::move(translation)), extents_(translation_.groups.size()) {}
+
+Matcher::~Matcher() = default;
+
+bool Matcher::validate() { return program_for(Anchoring::search, false, false) != nullptr; }
+
+Program* Matcher::program_for(Anchoring anchoring, bool is_wide, bool is_stoppable) {
+  std::unique_ptr<Program>& slot =
+      programs_[static_cast<std::size_t>(anchoring) * 4 + (is_wide ? 2 : 0) + (is_stoppable ? 1 : 0)];
+  if (slot) return slot.get();
+  const Target target{
+      .is_wide = is_wide, .has_callouts = is_stoppable, .has_marks = translation_.has_group_in_lookaround};
+  const bool is_translated = !target.is_wide && !target.has_callouts && !target.has_marks;
+  std::string pattern = is_translated ? translation_.pattern : TRY(translate(vm_, source_, flags(), target)).pattern;
+  if (anchoring == Anchoring::fullmatch) pattern = "(?:" + pattern + ")\\z";
+
+  std::unique_ptr<Program> program;
+  if (is_wide) {
+    program = std::make_unique<ProgramIn<Library32>>(vm_);
+  } else {
+    program = std::make_unique<ProgramIn<Library8>>(vm_);
+  }
+  if (const int error = program->compile(pattern, anchoring, is_stoppable); error != 0) {
+    return Reader(vm_, source_).fail("this pattern is not supported: " + describe_error(error), {});
+  }
+  slot = std::move(program);
+  return slot.get();
+}
+
+Result<bool> Matcher::find(const Text& subject, Query query) {
+  while (query.start <= query.end) {
+    MUST(poll(vm_));
+    // Each starting position may scan all the rest of the subject.
+    const std::int64_t remaining = query.end - query.start;
+    const bool is_whole = query.anchoring != Anchoring::search || remaining <= smallest_batch;
+    const std::int64_t batch = is_whole ? remaining : std::max(characters_between_polls / remaining, smallest_batch);
+    if (TRY(find_from(subject, query, query.start + batch))) return true;
+    query.start += batch + 1;
+    query.must_advance = false;
+  }
+  return false;
+}
+
+Result<bool> Matcher::find_from(const Text& subject, Query query, std::int64_t last_start) {
+  for (bool is_stoppable = false;; is_stoppable = true) {
+    Program* program = TRY(program_for(query.anchoring, subject.is_wide, is_stoppable));
+    const int outcome = program->run(subject, query, last_start, extents_);
+    if (outcome > 0 && translation_.has_group_in_lookaround) marked_group_ = program->marked_group();
+    if (outcome > 0 || outcome == PCRE2_ERROR_NOMATCH) return outcome > 0;
+    if (outcome == PCRE2_ERROR_NOMEMORY) return raise_memory_error(vm_);
+    if (outcome == PCRE2_ERROR_CALLOUT) {
+      MUST(poll(vm_));
+    } else if (is_stoppable || outcome != PCRE2_ERROR_MATCHLIMIT) {
+      return raise(vm_, Error::RuntimeError, "the regular expression gave up: {}", describe_error(outcome));
+    }
+  }
+}
+
+// Matching only moves forwards, except in a lookaround. So the group that ends furthest on closed last.
+std::int64_t Matcher::last_group() const {
+  if (translation_.has_group_in_lookaround) return marked_group_;
+  const auto rank = [this](std::size_t group) { return std::pair(extents_[group].end, groups()[group].closing_order); };
+  std::size_t last = 0;
+  for (std::size_t group = 1; group < extents_.size(); ++group) {
+    if (extents_[group].end >= 0 && (last == 0 || rank(group) > rank(last))) last = group;
+  }
+  return static_cast<std::int64_t>(last);
+}
+
+}  // namespace viper::regex

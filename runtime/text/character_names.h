@@ -1,0 +1,12 @@
+// Finds a character by its Unicode name, for `\N{name}` in string literals and regular expressions.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace viper::unicode {
+
+// Only commonly used names are known. Case does not matter.
+std::optional<char32_t> character_named(std::string_view name);
+
+}  // namespace viper::unicode
