@@ -3,6 +3,7 @@
 
 #include "interp/compiler/function_compiler.h"
 #include "interp/syntax/source.h"
+#include "runtime/modules/sys.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/exception.h"
 #include "runtime/objects/str.h"
@@ -49,8 +50,10 @@ std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source,
   if (!error) error = parse(tree, is_decoded ? source : decoded.text, syntax_mode(mode), stack_limit);
   if (!error) error = scopes.analyze(tree, stack_limit);
   if (!error) {
+    const bool is_library = to_utf8(filename).starts_with(library_folder);
     try {
-      compiler::Compilation compilation{vm, scopes, syntax::NestingLimit(stack_limit), tree.mode, has_locals};
+      compiler::Compilation compilation{vm,        scopes,     syntax::NestingLimit(stack_limit),
+                                        tree.mode, has_locals, is_library};
       return compiler::FunctionCompiler(compilation, scopes.module(), "<module>", "<module>", 1)
           .compile_module(tree.body);
     } catch (const syntax::SourceError& problem) {

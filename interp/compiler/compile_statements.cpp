@@ -172,6 +172,8 @@ void FunctionCompiler::compile_import(const syntax::Import& statement) {
 }
 
 void FunctionCompiler::compile_import_from(const syntax::ImportFrom& statement) {
+  // The library wants only the effect on compiling, and should not pay for loading the module.
+  if (compilation_.is_library && statement.module == "__future__") return;
   Constant names = empty_constant(Constant::Type::tuple);
   for (const syntax::ImportedName& imported : statement.names) names.items.push_back(str_constant(imported.name));
   if (statement.names.empty()) names.items.push_back(str_constant("*"));

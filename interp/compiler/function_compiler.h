@@ -35,6 +35,7 @@ struct Compilation {
   syntax::NestingLimit nesting;
   syntax::Mode mode;
   bool has_locals;
+  bool is_library;  // Built into the binary.
 };
 
 class FunctionCompiler {
