@@ -10,15 +10,6 @@ namespace {
 
 using Form = VirtualState::Node::Form;
 
-void assume(const VirtualState::Variable& variable, Ref ref, Emitter& emitter) {
-  const Knowledge& known = variable.knowledge;
-  if (variable.type == Type::integer && known.range != Range{})
-    emitter.emit({Opcode::assume_range, {ref, emitter.integer(known.range.least), emitter.integer(known.range.most)}});
-  if (variable.type != Type::reference) return;
-  if (known.kinds != KindBit::anything) emitter.emit({Opcode::assume_kind, {ref}, known.kinds});
-  if (known.shape.id != no_shape) emitter.emit({Opcode::assume_shape, {ref}, word_of(known.shape)});
-}
-
 // Objects are made first and filled in last, so cycles need no care.
 template <class Result, class Maker>
 void build_nodes(const VirtualState& state, std::span<Result> built, Maker maker) {
@@ -32,9 +23,19 @@ void build_nodes(const VirtualState& state, std::span<Result> built, Maker maker
 
 }  // namespace
 
+void emit_assumptions(const VirtualState::Variable& variable, Ref ref, Emitter& emitter, bool only_lasting) {
+  const Knowledge& known = variable.knowledge;
+  if (variable.type == Type::integer && known.range != Range{})
+    emitter.emit({Opcode::assume_range, {ref, emitter.integer(known.range.least), emitter.integer(known.range.most)}});
+  if (variable.type != Type::reference) return;
+  if (known.kinds != KindBit::anything) emitter.emit({Opcode::assume_kind, {ref}, known.kinds});
+  if (known.shape.id != no_shape && (!only_lasting || known.shape.is_stable != 0))
+    emitter.emit({Opcode::assume_shape, {ref}, word_of(known.shape)});
+}
+
 std::vector<Ref> import_state(const VirtualState& state, std::span<const Ref> variables, Emitter& emitter) {
   for (std::size_t index = 0; index < state.variables.size(); ++index)
-    assume(state.variables[index], variables[index], emitter);
+    emit_assumptions(state.variables[index], variables[index], emitter, false);
   std::vector<Ref> built(state.nodes.size());
   build_nodes(state, std::span(built), [&](const VirtualState::Node& node) {
     switch (node.form) {

@@ -80,6 +80,9 @@ class Emitter {
   Ref reference(Value value) { return constant(Type::reference, value.bits()); }
 };
 
+// `only_lasting` leaves out a shape that the object may since have left.
+void emit_assumptions(const VirtualState::Variable& variable, Ref ref, Emitter& emitter, bool only_lasting);
+
 // Emits what the state knows of its variables and the operations that build its slots, and gives the slots.
 std::vector<Ref> import_state(const VirtualState& state, std::span<const Ref> variables, Emitter& emitter);
 
