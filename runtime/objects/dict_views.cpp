@@ -50,7 +50,7 @@ Value next_in_dict(Vm& vm, Value self) {
     return part_of<layout>(vm, *entry);
   }
   iterator->dict.set(iterator, nullptr);
-  if (entry == nullptr) return Value::exhausted();
+  if (entry == nullptr && (iterator->remaining == 0 || !is_ordered_dict(dict))) return Value::exhausted();
   return raise_changed_during_iteration(vm, dict, "dictionary keys changed during iteration");
 }
 

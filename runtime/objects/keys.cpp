@@ -32,8 +32,13 @@ bool compares_as_tuple(Vm& vm, Value value) {
   return value.is_exact<Tuple>() || (value.is<Tuple>() && compares_as(vm, value, tuple_type));
 }
 
+// The plain paths never poll, so the work that one key can cause them is bounded.
+bool is_shallow(const Tuple* tuple, int depth) {
+  return depth < deepest_plain_tuple && tuple->length <= 256 >> 2 * depth;
+}
+
 std::int64_t plain_tuple_hash(Vm& vm, const Tuple* tuple, int depth) {
-  if (depth == deepest_plain_tuple) return no_plain_hash;
+  if (!is_shallow(tuple, depth)) return no_plain_hash;
   TupleHasher hasher;
   for (const Value item : tuple->span()) {
     const std::int64_t hash = plain_hash(vm, item, depth + 1);
@@ -46,7 +51,7 @@ std::int64_t plain_tuple_hash(Vm& vm, const Tuple* tuple, int depth) {
 Match match_if(bool is_same) { return is_same ? Match::same : Match::different; }
 
 Match match_tuples(Vm& vm, const Tuple* left, const Tuple* right, int depth) {
-  if (depth == deepest_plain_tuple) return Match::unknown;
+  if (!is_shallow(left, depth)) return Match::unknown;
   const std::int64_t shared = left->length < right->length ? left->length : right->length;
   for (std::int64_t index = 0; index < shared; ++index) {
     const Match match = match_plainly(vm, left->at(index), right->at(index), depth + 1);

@@ -28,8 +28,8 @@ Result<std::int64_t> find_item(Vm& vm, Value sequence, Value item, std::int64_t 
   for (std::int64_t index = start; index < stop && index < std::ssize(items); ++index) {
     const Value candidate = items.data()[index];
     const Match match = match_plainly(vm, candidate, item);
-    if (match == Match::different) continue;
-    if (match == Match::same || TRY(is_equal(vm, candidate, item))) return index;
+    if (match == Match::different && !candidate.is_object()) continue;
+    if (match == Match::same || (match == Match::unknown && TRY(is_equal(vm, candidate, item)))) return index;
     MUST(poll(vm));
     items = items_of(sequence);
   }
@@ -94,8 +94,10 @@ Result<bool> sequence_contains(Vm& vm, Value self, Value item) { return TRY(find
 
 Value sequence_count(Vm& vm, Arguments arguments) {
   std::int64_t count = 0;
-  for (std::int64_t index = 0; index < size_of(arguments[0]); ++index)
+  for (std::int64_t index = 0; index < size_of(arguments[0]); ++index) {
     count += TRY(items_equal(vm, item_of(arguments[0], index), arguments[1])) ? 1 : 0;
+    MUST(poll(vm));
+  }
   return Value::small_int(count);
 }
 
