@@ -66,10 +66,6 @@ WideRange exact_range(Opcode opcode, Range left, Range right) {
   }
 }
 
-Opcode unchecked(Opcode checked) {
-  return static_cast<Opcode>(static_cast<int>(checked) - static_cast<int>(int_add_checked) + static_cast<int>(int_add));
-}
-
 class BoundsPass final : public Pass {
  public:
   using Pass::Pass;

@@ -34,11 +34,8 @@ class GuardsPass final : public Pass {
       case unbox_bool: return visit_unbox(operation);
       default: break;
     }
-    const bool is_opaque = runs_script(operation);
-    const Ref result = pass_on(operation);
-    if (is_opaque) segment.forget_unstable_shapes();
-    may_be_invalid_ |= is_opaque;
-    return result;
+    may_be_invalid_ |= runs_script(operation);
+    return pass_on(operation);
   }
 
  private:
@@ -144,7 +141,6 @@ class GuardsPass final : public Pass {
   Ref visit_set_shape(ResOperation& operation) {
     const Ref object = operation[0];
     const auto shape = operation.descriptor<KnownShape>();
-    if (segment.virtual_of(object) == nullptr) segment.forget_unstable_shapes();
     pass_on(operation);
     segment.learn_shape(object, shape);
     return Ref::none;

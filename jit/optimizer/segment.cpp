@@ -18,6 +18,7 @@ class Segment::Output final : public Pass {
     if (operation.effect() == Effect::assumes) return Ref::none;
     if (operation.is_guard()) return keep_guard(operation);
     if (segment.inherited_loop != nullptr && operation.effect() >= Effect::writes) check_inheritance(operation);
+    if (operation.opcode == Opcode::set_shape || runs_script(operation)) segment.forget_unstable_shapes();
     if (segment.known_result != Ref::none && is_wanted_result(operation))
       return std::exchange(segment.known_result, Ref::none);
     return segment.append(std::move(operation));
@@ -30,9 +31,12 @@ class Segment::Output final : public Pass {
     if (guard.opcode == Opcode::guard_no_overflow || guard.opcode == Opcode::guard_overflow) {
       const auto wanted = guard.opcode == Opcode::guard_overflow ? Facts::Overflow::always : Facts::Overflow::never;
       Facts::Overflow& known = segment.facts(guard[0]).overflow;
-      if (!is_checked(segment[guard[0]].opcode)) known = Facts::Overflow::never;
+      Opcode& tested = segment.trace[guard[0]].opcode;
+      if (known == Facts::Overflow::unguarded && !is_checked(tested) && !segment.is_assuming)
+        known = Facts::Overflow::never;
       if (known != Facts::Overflow::unguarded) return known == wanted ? Ref::none : segment.leave_at(guard);
       known = wanted;
+      if (segment.is_assuming && is_checked(tested)) tested = unchecked(tested);
     }
     if (segment.is_assuming) return Ref::none;
     guard.exit = segment.exit_for(guard.exit);
@@ -112,16 +116,17 @@ Ref Segment::emit(ResOperation operation) {
   }
   if (is_all_constant && operation.is_guard() && operation.opcode != Opcode::guard_overflow) {
     const std::array words{trace[operation[0]].word, trace[operation.arguments().back()].word};
-    if (!guard_holds(operation, words)) return leave_at(operation);
     const bool can_change =
         operation.opcode == Opcode::guard_shape && operation.descriptor<KnownShape>().is_stable == 0;
+    // An object may have left the guarded shape later in the recording. Only a second iteration meets other objects.
+    if (!guard_holds(operation, words) && (!can_change || is_loop_body)) return leave_at(operation);
     if (!can_change) return Ref::none;
   }
   return chain_.front()->visit(operation);
 }
 
 Ref Segment::leave_at(const ResOperation& guard) {
-  if (!std::exchange(has_left, true) && !is_assuming) {
+  if (!is_assuming && !std::exchange(has_left, true)) {
     ResOperation exit{Opcode::exit, {}};
     exit.exit = exit_for(guard.exit);
     append(std::move(exit));

@@ -130,6 +130,11 @@ class Segment final : public Emitter {
   std::int32_t last_recorded_exit_ = -1;
 };
 
+constexpr Opcode unchecked(Opcode checked) {
+  if (checked == Opcode::int_add_checked) return Opcode::int_add;
+  return checked == Opcode::int_subtract_checked ? Opcode::int_subtract : Opcode::int_multiply;
+}
+
 // No object ever leaves the shape of these exact built-in types.
 inline bool is_permanent(ShapeId id) {
   return id < first_dynamic_shape && id != exact_shape(Layout::function) && id != exact_shape(Layout::exception) &&
