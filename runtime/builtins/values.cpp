@@ -29,8 +29,9 @@ Value builtin_pow(Vm& vm, Arguments arguments) {
   if (modulus.is_absent_or_none()) return binary_operation(vm, BinaryOperator::power, base, exponent);
 
   Class* type = class_of(vm, base);
-  if (type->overrides(BinaryOperator::power)) {
-    if (const Value method = find_in_class(vm, type, intern(vm, "__pow__"))) {
+  if (type->spec != &integer_type) {
+    const Value method = find_in_class(vm, type, intern(vm, "__pow__"));
+    if (method && (type->overrides(BinaryOperator::power) || method.is<Function>())) {
       const Value result = TRY(call_found(vm, method, base, {exponent, modulus}));
       if (!result.is_not_implemented()) return result;
     }

@@ -78,6 +78,13 @@ Value round(Vm& vm, Arguments arguments) {
   return round_int(vm, arguments[0], arguments[1] ? TRY(to_clamped_int64(vm, arguments[1])) : 0);
 }
 
+// Stands in for the slot's own `__pow__`, which takes no modulus.
+Value power_method(Vm& vm, Arguments arguments) {
+  if (arguments[2].is_absent_or_none()) return binary_on_int(vm, BinaryOperator::power, arguments[0], arguments[1]);
+  if (!is_int(arguments[1]) || !is_int(arguments[2])) return Value::not_implemented();
+  return int_power_modulo(vm, arguments[0], arguments[1], arguments[2]);
+}
+
 Value bit_length(Vm&, Arguments arguments) { return Value::small_int(int_bit_length(arguments[0])); }
 
 Value bit_count(Vm&, Arguments arguments) {
@@ -154,6 +161,7 @@ constexpr FunctionSpec int_methods[] = {
     {"__getnewargs__()", new_arguments},
     {"__index__()", itself},
     {"__int__()", itself},
+    {"__pow__(value, mod=, /)", power_method},
     {"__round__(ndigits=, /)", round},
     {"__trunc__()", itself},
     {"as_integer_ratio()", as_integer_ratio},

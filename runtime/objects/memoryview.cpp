@@ -5,6 +5,7 @@
 #include "runtime/objects/memoryview.h"
 
 #include "runtime/gc/tracer.h"
+#include "runtime/modules/array.h"
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/float.h"
@@ -370,10 +371,12 @@ constexpr PropertySpec view_properties[] = {
 
 }  // namespace
 
-std::optional<ExportedMemory> memory_of(Vm&, Value value) {
+std::optional<ExportedMemory> memory_of(Vm& vm, Value value) {
   if (value.is<Bytes>()) return ExportedMemory{value.as<Bytes>()->data(), value.as<Bytes>()->length, 'B', true};
   if (value.is<ByteArray>()) return ExportedMemory{value.as<ByteArray>()->data, value.as<ByteArray>()->length};
-  return std::nullopt;
+  if (!is_array(vm, value)) return std::nullopt;
+  const Array* array = value.as<Array>();
+  return ExportedMemory{array->data, std::ssize(array->bytes()), array->typecode == 'u' ? 'I' : array->typecode};
 }
 
 Result<std::string_view> bytes_of_view(Vm& vm, Value view) {

@@ -20,38 +20,6 @@ std::string_view strip(std::string_view text) {
   return text;
 }
 
-// The `take_` functions remove what they recognise from the front of the text.
-bool take_word(std::string_view& text, std::string_view lower_case) {
-  if (text.size() < lower_case.size()) return false;
-  for (std::size_t index = 0; index < lower_case.size(); ++index) {
-    const char character = text[index];
-    if ((character >= 'A' && character <= 'Z' ? character | 0x20 : character) != lower_case[index]) return false;
-  }
-  text.remove_prefix(lower_case.size());
-  return true;
-}
-
-bool take_minus_or_plus(std::string_view& text) { return !take_word(text, "+") && take_word(text, "-"); }
-
-std::string_view take_digits(std::string_view& text, int base) {
-  std::size_t count = 0;
-  while (count < text.size() && digit_value(text[count]) < base) ++count;
-  const std::string_view digits = text.substr(0, count);
-  text.remove_prefix(count);
-  return digits;
-}
-
-// A signed decimal exponent, which stops growing far beyond the range of a double.
-bool take_exponent(std::string_view& text, std::int64_t& exponent) {
-  const bool is_negative = take_minus_or_plus(text);
-  const std::string_view digits = take_digits(text, 10);
-  exponent = 0;
-  for (const char digit : digits)
-    if (exponent < std::int64_t{1} << 50) exponent = exponent * 10 + (digit - '0');
-  if (is_negative) exponent = -exponent;
-  return !digits.empty();
-}
-
 bool take_infinity_or_nan(std::string_view& text, double& number) {
   if (take_word(text, "infinity") || take_word(text, "inf")) {
     number = HUGE_VAL;
@@ -124,6 +92,36 @@ double round_to_double(std::uint64_t bits, std::int64_t exponent) {
 }
 
 }  // namespace
+
+bool take_word(std::string_view& text, std::string_view lower_case) {
+  if (text.size() < lower_case.size()) return false;
+  for (std::size_t index = 0; index < lower_case.size(); ++index) {
+    const char character = text[index];
+    if ((character >= 'A' && character <= 'Z' ? character | 0x20 : character) != lower_case[index]) return false;
+  }
+  text.remove_prefix(lower_case.size());
+  return true;
+}
+
+bool take_minus_or_plus(std::string_view& text) { return !take_word(text, "+") && take_word(text, "-"); }
+
+std::string_view take_digits(std::string_view& text, int base) {
+  std::size_t count = 0;
+  while (count < text.size() && digit_value(text[count]) < base) ++count;
+  const std::string_view digits = text.substr(0, count);
+  text.remove_prefix(count);
+  return digits;
+}
+
+bool take_exponent(std::string_view& text, std::int64_t& exponent) {
+  const bool is_negative = take_minus_or_plus(text);
+  const std::string_view digits = take_digits(text, 10);
+  constexpr std::int64_t farthest = 4'000'000'000'000'000'000;
+  exponent = 0;
+  for (const char digit : digits) exponent = exponent < farthest / 10 ? exponent * 10 + (digit - '0') : farthest;
+  if (is_negative) exponent = -exponent;
+  return !digits.empty();
+}
 
 std::string to_ascii_number(const Str* text) {
   std::string ascii(static_cast<std::size_t>(text->length), '?');
