@@ -103,12 +103,14 @@ void Vm::trace_roots(Tracer& tracer, bool major) {
 
 void Vm::forget_dead(bool major) {
   if (engine != nullptr) engine->forget_dead();
+  clear_dead_weak_references(*this, major);
   forget_dead_interned(*this, major);
   const bool shape_died = forget_dead_shapes(*this, major);
   // The caches know names by address, and only a major collection frees an interned name.
   if (major) tables->class_lookups = {};
-  if (major || shape_died) ++tables->plan_epoch;
-  if (shape_died && engine != nullptr) engine->forget_plans();
+  if (!major && !shape_died) return;
+  ++tables->plan_epoch;
+  if (engine != nullptr) engine->forget_plans();
 }
 
 bool handle_poll(Vm& vm) {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "runtime/objects/weak_reference.h"
 #include "runtime/protocols/attributes.h"
 
 namespace viper {
@@ -51,6 +52,8 @@ struct VmTables {
   std::uint64_t plan_epoch = 1;  // advancing it empties both
   std::array<CachedPlan, 256> get_plans{};
   std::array<CachedPlan, 128> set_plans{};
+
+  WeakReferenceTable weak_references;
 
   // Calls that the collector has made due, such as a weak reference's callback. The next poll makes them.
   struct DueCall {

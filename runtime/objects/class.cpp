@@ -8,6 +8,7 @@
 #include "runtime/objects/class_details.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/exception.h"
+#include "runtime/objects/generic_alias.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/members.h"
 #include "runtime/objects/shape_tree.h"
@@ -179,6 +180,7 @@ Dict* builtin_attributes(Vm& vm, Class* type) {
   const auto add = [&](std::string_view name, Value value) { set_name(vm, attributes, intern(vm, name), value); };
   add_slot_wrappers(vm, type, attributes);
   if (spec.is_unhashable) add("__hash__", Value::none());
+  if (spec.is_generic) add("__class_getitem__", new_method(vm, type, generic_subscript_method));
   add("__doc__", Value::none());
   const Class* base = details_of(type).base;
   if (details_of(type).has_dict && !details_of(base).has_dict)
@@ -333,13 +335,17 @@ bool is_native(const Vm& vm, Value value, const TypeSpec& spec) {
   return false;
 }
 
-Result<bool> is_plain_instance_of(Vm& vm, Value value, Class* type) {
+Class* class_claimed_by(Vm& vm, Value value) {
   Class* actual = class_of(vm, value);
-  if (is_subclass(actual, type)) return true;
-  if (actual->spec != nullptr && actual->native->get_attribute == nullptr) return false;
-  // A proxy may claim another class.
+  if (actual->spec != nullptr && actual->native->get_attribute == nullptr) return actual;
   const Value claimed = TRY(find_attribute(vm, value, vm.name(Special::type)));
-  return claimed.is<Class>() && claimed != Value(actual) && is_subclass(claimed.as<Class>(), type);
+  return claimed.is<Class>() ? claimed.as<Class>() : actual;
+}
+
+Result<bool> is_plain_instance_of(Vm& vm, Value value, Class* type) {
+  if (has_class(vm, value, type)) return true;
+  const Class* claimed = TRY(class_claimed_by(vm, value));
+  return claimed != class_of(vm, value) && is_subclass(claimed, type);
 }
 
 Result<bool> is_instance_of(Vm& vm, Value value, Value classes) {

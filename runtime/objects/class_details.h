@@ -81,7 +81,9 @@ bool have_same_layout(const Class* first, const Class* second);
 Value module_name_of(Vm& vm, Class* type);  // empty if it has none
 // "module.Outer.Inner", without the module if that is `builtins`.
 Str* full_name_of(Vm& vm, Class* type);
-// What `isinstance` and `issubclass` say when no metaclass interferes.
+// Its `__class__`, which for a proxy is not its class.
+Class* class_claimed_by(Vm& vm, Value value);
+// What `isinstance` says when no metaclass interferes.
 Result<bool> is_plain_instance_of(Vm& vm, Value value, Class* type);
 
 // In class_creation.cpp.

@@ -197,8 +197,7 @@ void trace_super(Object* self, Tracer& tracer) {
 
 Class* class_to_search(Vm& vm, Class* after, Value self) {
   if (Class* type = class_for_super(vm, after, self)) return type;
-  const Value claimed = TRY(find_attribute(vm, self, vm.name(Special::type)));
-  if (claimed.is<Class>() && is_subclass(claimed.as<Class>(), after)) return claimed.as<Class>();
+  if (Class* claimed = TRY(class_claimed_by(vm, self)); is_subclass(claimed, after)) return claimed;
   return raise(vm, Error::TypeError, "super(type, obj): obj must be an instance or subtype of type");
 }
 

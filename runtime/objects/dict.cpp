@@ -146,10 +146,6 @@ void append_entry(Vm& vm, Dict* dict, Value key, std::int64_t hash, Value value)
   write_barrier(dict, value);
 }
 
-bool has_cell(Vm& vm, const Dict* dict, Value key) {
-  return dict->cells && key.is<Str>() && find_name(vm, dict->cells, key.as<Str>()) != nullptr;
-}
-
 // For a dict that is empty and has no cells.
 void copy_table(Vm& vm, Dict* dict, const Dict* source) {
   if (source->used != source->length || source->length < source->capacity / 4 ||
@@ -233,10 +229,9 @@ Result<DictEntry*> find_entry(Vm& vm, Dict* dict, Value key, std::int64_t hash) 
 }
 
 void insert_entry(Vm& vm, Dict* dict, Value absent_key, std::int64_t hash, Value value) {
-  const bool is_watched = has_cell(vm, dict, absent_key);
-  if (is_watched) note_cell_change(vm, dict, absent_key, value);
+  if (dict->cells) note_cell_change(vm, dict, absent_key, value);
   append_entry(vm, dict, absent_key, hash, value);
-  if (is_watched) refresh_cell_slots(vm, dict);
+  if (dict->cells) note_cell_entry(vm, dict, dict->entries[dict->used - 1]);
 }
 
 void replace_value(Vm& vm, Dict* dict, DictEntry* entry, Value value) {
@@ -246,10 +241,8 @@ void replace_value(Vm& vm, Dict* dict, DictEntry* entry, Value value) {
 }
 
 void remove_entry(Vm& vm, Dict* dict, DictEntry* entry) {
-  const bool is_watched = has_cell(vm, dict, entry->key);
-  if (is_watched) note_cell_change(vm, dict, entry->key, Value());
+  if (dict->cells) note_cell_change(vm, dict, entry->key, Value());
   unlink_entry(dict, entry);
-  if (is_watched) refresh_cell_slots(vm, dict);
 }
 
 void reserve_entries(Vm& vm, Dict* dict, std::int64_t count) {

@@ -7,6 +7,10 @@
 namespace viper {
 namespace {
 
+NameCell* find_cell(Vm& vm, Dict* dict, Value key) {
+  return key.is<Str>() ? get_name(vm, dict->cells, key.as<Str>()).as<NameCell>() : nullptr;
+}
+
 void find_slot(Vm& vm, NameCell* cell) {
   DictEntry* entry = find_name(vm, cell->dict, cell->name);
   cell->slot = entry != nullptr ? &entry->value : &cell->absent;
@@ -33,8 +37,7 @@ NameCell* global_cell(Vm& vm, Dict* globals, Str* name) {
 }
 
 void note_cell_change(Vm& vm, Dict* dict, Value key, Value new_value) {
-  if (!key.is<Str>()) return;
-  auto* cell = get_name(vm, dict->cells, key.as<Str>()).as<NameCell>();
+  NameCell* cell = find_cell(vm, dict, key);
   if (cell == nullptr || cell->value() == new_value) return;
   const bool is_first_binding = cell->kind.bits == 0;
   if (!is_first_binding && !cell->is_mutable()) ++cell->changes;
@@ -46,6 +49,10 @@ void note_cell_change(Vm& vm, Dict* dict, Value key, Value new_value) {
     cell->kind.bits = KindBit::anything;
   }
   cell->changed.fire(vm);
+}
+
+void note_cell_entry(Vm& vm, Dict* dict, DictEntry& added) {
+  if (NameCell* cell = find_cell(vm, dict, added.key)) cell->slot = &added.value;
 }
 
 void refresh_cell_slots(Vm& vm, Dict* dict) {

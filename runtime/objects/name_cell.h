@@ -7,6 +7,8 @@
 
 namespace viper {
 
+struct DictEntry;
+
 struct NameCell : Object {
   static constexpr Layout own_layout = Layout::name_cell;
   // A cell that changes this often under compiled code stops being folded into it.
@@ -32,6 +34,7 @@ NameCell* global_cell(Vm& vm, Dict* globals, Str* name);
 
 // For dict.cpp, when `dict->cells` is set. An empty value means that the key is being removed.
 void note_cell_change(Vm& vm, Dict* dict, Value key, Value new_value);
+void note_cell_entry(Vm& vm, Dict* dict, DictEntry& added);
 void refresh_cell_slots(Vm& vm, Dict* dict);
 
 }  // namespace viper

@@ -1,6 +1,7 @@
 // `type`: calling a class, and the attributes that all classes have.
 #include "runtime/objects/class_details.h"
 #include "runtime/objects/dict.h"
+#include "runtime/objects/generic_alias.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/members.h"
 #include "runtime/objects/str.h"
@@ -209,6 +210,8 @@ constinit const TypeSpec type_type{
     .construct = construct_class,
     .initialize = initialize_class,
     .repr = class_repr,
+    .binary = unite_types,
+    .binary_operators = operator_set(BinaryOperator::bit_or),
     .call = call_class,
     .get_attribute = get_class_attribute,
     .set_attribute = set_class_attribute,

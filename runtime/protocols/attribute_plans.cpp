@@ -185,7 +185,17 @@ AttributePlan plan_plain_set(Vm& vm, Value object, Str* name) {
   return object.is<Class>() ? for_shape_of(object, {}) : resolve_set(vm, object, name);
 }
 
+Str* plainly_set_name(Vm& vm, Str* name) {
+  constexpr std::string_view prefix = "__vjit_plain_";
+  constexpr std::int64_t suffix_length = 2;
+  if (name->length <= std::ssize(prefix) + suffix_length) return nullptr;
+  for (std::int64_t index = 0; index < std::ssize(prefix); ++index)
+    if (name->at(index) != static_cast<char32_t>(prefix[index])) return nullptr;
+  return intern(vm, substring(vm, name, std::ssize(prefix), name->length - suffix_length));
+}
+
 AttributePlan plan_set(Vm& vm, Value object, Str* name) {
+  if (Str* plain = plainly_set_name(vm, name)) return plan_plain_set(vm, object, plain);
   const Class* type = class_of(vm, object);
   if (!type->overrides(Special::setattr) && type->native->set_attribute == nullptr)
     return plan_plain_set(vm, object, name);

@@ -14,6 +14,9 @@ bool has_setter(Vm& vm, Value value);  // `__set__` or `__delete__`
 
 // `object.__getattribute__`, but empty if neither the object nor its class has the name.
 Result<Value> find_attribute_plainly(Vm& vm, Value object, Str* name);
+// Assigning to `object.__vjit_plain_NAME__` means `object.__setattr__(object, "NAME", value)`, but can be planned like
+// any other store. That is how a frozen dataclass sets its fields. Gives NAME, or null for any other name.
+Str* plainly_set_name(Vm& vm, Str* name);
 // As `plan_set`, for `object.__setattr__`.
 AttributePlan plan_plain_set(Vm& vm, Value object, Str* name);
 

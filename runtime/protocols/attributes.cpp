@@ -211,6 +211,7 @@ Value get_class_attribute(Vm& vm, Value type, Str* name) {
 }
 
 bool set_attribute(Vm& vm, Value object, Str* name, Value value) {
+  if (Str* plain = plainly_set_name(vm, name)) return set_attribute_plainly(vm, object, plain, value);
   const Class* type = class_of(vm, object);
   const Special special = value ? Special::setattr : Special::delattr;
   if (type->overrides(special)) return call_setting_hook(vm, object, special, name, value);
