@@ -25,6 +25,7 @@ struct Answers {
     bool is_subclass;
   };
   std::uint32_t registrations;
+  std::uint32_t searches_under_way;  // through the subclasses of some base
   std::array<Entry, 240> entries;
 
   Entry& entry_for(const Class* base, const Class* subclass) {
@@ -58,7 +59,10 @@ Result<bool> decide(Vm& vm, Class* base, Class* subclass) {
     return raise(vm, Error::AssertionError, "__subclasshook__ must return either False, True, or NotImplemented");
   if (is_subclass(subclass, base)) return true;
   if (base->extras && TRY(is_below_any(vm, subclass, base->extras->as<List>()))) return true;
-  return is_below_any(vm, subclass, subclasses_of(vm, base));
+  ++answers_of(vm).searches_under_way;
+  const Result<bool> found = is_below_any(vm, subclass, subclasses_of(vm, base));
+  --answers_of(vm).searches_under_way;
+  return found;
 }
 
 Value check_subclass(Vm& vm, Arguments arguments) {
@@ -125,7 +129,9 @@ constexpr FunctionSpec metaclass_methods[]{
 };
 
 constexpr FunctionSpec functions[]{
-    {"get_cache_token()", [](Vm& vm, Arguments) { return Value::small_int(answers_of(vm).registrations); }}};
+    {"get_cache_token()", [](Vm& vm, Arguments) { return Value::small_int(answers_of(vm).registrations); }},
+    {"is_asking_subclasses()", [](Vm& vm, Arguments) { return Value::boolean(answers_of(vm).searches_under_way != 0); }},
+};
 
 bool add_metaclass_methods(Vm& vm, Module* module) {
   for (const FunctionSpec& spec : metaclass_methods) {

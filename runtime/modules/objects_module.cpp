@@ -52,6 +52,13 @@ Value copy_slots(Vm& vm, Arguments arguments) {
 // The nearest built-in class among the ancestors of the object's class.
 Value builtin_class_of(Vm& vm, Arguments arguments) { return details_of(class_of(vm, arguments[0])).native_class; }
 
+// What the first class along the MRO to have the name holds, without applying descriptors; else None.
+Value look_in_class(Vm& vm, Arguments arguments) {
+  if (!arguments[0].is<Class>()) return raise(vm, Error::TypeError, "issubclass() arg 1 must be a class");
+  const Value found = find_in_class(vm, arguments[0].as<Class>(), TRY(attribute_name(vm, arguments[1])));
+  return found ? found : Value::none();
+}
+
 // The `__name__` of the module that called the caller.
 Value calling_module(Vm& vm, Arguments arguments) {
   const auto depth = static_cast<int>(arguments[0] ? TRY(to_clamped_int64(vm, arguments[0])) : 1);
@@ -83,10 +90,12 @@ constexpr FunctionSpec functions[]{
     {"update_attributes(object, attributes, /)", update_attributes},
     {"copy_slots(object, /)", copy_slots},
     {"builtin_class_of(object, /)", builtin_class_of},
+    {"find_in_class(type, name, /)", look_in_class},
     {"calling_module(depth=, /)", calling_module},
     {"collect()", collect},
     {"count_collections()", [](Vm& vm, Arguments) { return new_unsigned_int(vm, vm.heap.collections()); }},
-    {"getweakrefs(object, /)", [](Vm& vm, Arguments arguments) -> Value { return weak_references_to(vm, arguments[0]); }},
+    {"getweakrefs(object, /)",
+     [](Vm& vm, Arguments arguments) -> Value { return weak_references_to(vm, arguments[0]); }},
 };
 
 constexpr const TypeSpec* types[]{&generic_alias_type, &union_type,           &weak_reference_type, &code_type,

@@ -4,6 +4,7 @@
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/exception_details.h"
 #include "runtime/objects/generator_steps.h"
+#include "runtime/objects/generic_alias.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/tuple.h"
@@ -53,6 +54,8 @@ constexpr TypeSpec subscript_iterator_type{
 };
 
 Value subscript_class(Vm& vm, Class* type, Value key) {
+  // `type` has no `__class_getitem__`, which every metaclass would inherit.
+  if (type->spec == &type_type) return call(vm, class_for(vm, generic_alias_type), {type, key});
   const Value method = TRY(find_attribute(vm, type, vm.name(Special::class_getitem)));
   if (!method.is_absent_or_none()) return call(vm, method, {key});
   return raise(vm, Error::TypeError, "type '{}' is not subscriptable", type->name);
@@ -88,7 +91,8 @@ bool set_item(Vm& vm, Value container, Value key, Value value) {
   if (type->native->set_item != nullptr) return type->native->set_item(vm, container, key, value);
   if (type->overrides(Special::setitem) || type->overrides(Special::delitem))
     return raise(vm, Error::AttributeError, "{}", vm.name(special));
-  if (value) return raise(vm, Error::TypeError, "'{}' object does not support item assignment", type_name(vm, container));
+  if (value)
+    return raise(vm, Error::TypeError, "'{}' object does not support item assignment", type_name(vm, container));
   const bool is_indexed = has_index(vm, key) && (type->spec == nullptr || has_length(type));
   return raise(vm, Error::TypeError, "'{}' object {} support item deletion", type_name(vm, container),
                is_indexed ? "doesn't" : "does not");
