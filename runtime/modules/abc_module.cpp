@@ -130,7 +130,8 @@ constexpr FunctionSpec metaclass_methods[]{
 
 constexpr FunctionSpec functions[]{
     {"get_cache_token()", [](Vm& vm, Arguments) { return Value::small_int(answers_of(vm).registrations); }},
-    {"is_asking_subclasses()", [](Vm& vm, Arguments) { return Value::boolean(answers_of(vm).searches_under_way != 0); }},
+    {"is_asking_subclasses()",
+     [](Vm& vm, Arguments) { return Value::boolean(answers_of(vm).searches_under_way != 0); }},
 };
 
 bool add_metaclass_methods(Vm& vm, Module* module) {
