@@ -53,7 +53,10 @@ inline Value int_from_pair(Vm& vm, DoubleLimb magnitude, bool is_negative) {
   if (high == 0 && low <= static_cast<Limb>(Value::max_small_int) + (is_negative ? 1 : 0))
     return Value::small_int(static_cast<std::int64_t>(is_negative ? -low : low));
   const std::int64_t size = high != 0 ? 2 : 1;
-  BigInt* result = high != 0 ? allocate<BigInt>(vm, 2 * sizeof(Limb)) : allocate<BigInt>(vm, sizeof(Limb));
+  const std::size_t size_class =
+      high != 0 ? size_class_of(sizeof(BigInt) + 2 * sizeof(Limb)) : size_class_of(sizeof(BigInt) + sizeof(Limb));
+  auto* result = static_cast<BigInt*>(
+      vm.heap.allocate_cell(size_class, header_word(exact_shape(Layout::integer), Layout::integer)));
   result->signed_size = is_negative ? -size : size;
   result->limbs()[0] = low;
   if (high != 0) result->limbs()[1] = high;
