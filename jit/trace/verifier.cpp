@@ -225,6 +225,10 @@ class Verifier {
     for (const std::int32_t index : exit.hoisted)
       if (index < -1 || index >= std::ssize(exit.values)) return "a hoisted value is not among the exit's";
     if (!exit.state) return {};
+    // A bridge gives each of its inputs a place of its own.
+    for (const Ref value : exit.values)
+      if (trace_.is_constant(value) || std::ranges::count(exit.values, value) > 1)
+        return "the values of an exit with a state must be distinct variables";
     if (exit.values.size() < exit.state->variables.size()) return "the exit has too few values for its state";
     for (std::size_t index = 0; index < exit.state->variables.size(); ++index)
       if (type_of(exit.values[index]) != exit.state->variables[index].type) return "an exit's value has the wrong type";
