@@ -203,7 +203,7 @@ class ProgramRun {
     flush_replaced_stream("stdout");
     flush_replaced_stream("stderr");
     run_finalizers();
-    call_if_loaded("io", "_flush_all");
+    call_if_loaded("_io_files", "flush_all");
     const int error = host_.flush(Host::Stream::output);
     if (error == 0 || error == EPIPE || error == EINTR) return;
     host_.write(Host::Stream::error,
