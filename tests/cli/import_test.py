@@ -1,0 +1,112 @@
+"""Where modules are found, and what goes wrong."""
+
+from command import CommandTest
+
+SHOW = "print(__name__, __package__, __file__, globals().get('__path__'))\n"
+
+
+class ImportTest(CommandTest):
+    def check(self, source, status=0):
+        self.assert_like_cpython(self.write("main.py", source), status=status)
+
+    def check_errors(self, *statements):
+        self.check(f"""\
+            for statement in {statements!r}:
+                try:
+                    exec(statement)
+                except (ImportError, AttributeError, TypeError, ValueError) as error:
+                    print(repr(error), getattr(error, "name", None), getattr(error, "path", None))
+                else:
+                    raise SystemExit(statement)
+            """)
+
+    def write_package(self):
+        self.write("shop/__init__.py", SHOW + "__all__ = ['cart', 'NAME']\nNAME = 'shop'\n")
+        self.write("shop/cart.py", SHOW + "from .stock import shelf\nfrom . import NAME\n")
+        self.write("shop/stock/__init__.py", SHOW)
+        self.write("shop/stock/shelf.py", SHOW + "from .. import cart\nSIZE = 3\n_hidden = 4\n")
+
+    def test_packages(self):
+        self.write_package()
+        self.check("""\
+            import shop.stock.shelf, sys
+            import shop.stock.shelf as shelf
+            from shop import *
+            from shop.stock.shelf import *
+            print(shelf is shop.stock.shelf, cart, NAME, SIZE, "_hidden" in globals())
+            print(sorted(name for name in sys.modules if name.startswith("shop")))
+            print(__import__("shop.cart").__name__, __import__("shop.cart", fromlist=["x"]).__name__)
+            """)
+
+    def test_a_folder_without_init(self):
+        self.write("plain/part.py", SHOW)
+        self.write("more/plain/extra.py", SHOW)
+        self.check("import sys\nsys.path.append(sys.path[0] + '/more')\nfrom plain import part, extra\n")
+
+    def test_order_within_a_folder(self):
+        for name in ("both.vp", "both.py", "package.vp", "package/__init__.vp", "package/__init__.py"):
+            self.write(name, f"print({name!r})")
+        self.assert_prints("both.vp\npackage/__init__.vp\n", "-c", "import both, package")
+
+    def test_the_script_folder_counts_and_not_the_current_one(self):
+        self.write("app/helper.py", SHOW)
+        self.write("stranger.py", SHOW)
+        self.assert_like_cpython(self.write("app/main.py", "import helper\nimport stranger\n"), status=1)
+
+    def test_path_from_the_environment(self):
+        self.write("lib/helper.vp", "print('found')")
+        self.assert_prints("found\n", "-c", "import helper", env={"VJITPATH": "absent::lib"})
+
+    def test_errors(self):
+        self.write_package()
+        self.write("beyond/__init__.py", "from .. import x")
+        self.write("odd.py", "__all__ = [1]")
+        self.check_errors("import absent", "import absent.part", "import shop.absent", "import shop.cart.part",
+                          "from shop import absent", "from sys import absent", "from . import x", "import beyond",
+                          "from odd import *", "import sys; sys.modules['barred'] = None; import barred",
+                          "__import__('')", "__import__(1)", "__import__('a/b')")
+
+    def test_circular_imports(self):
+        self.write("a.py", "import b\nA = 1\nprint(b.get())")
+        self.write("b.py", "import a\ndef get(): return a.A")
+        self.check("import a")
+        self.write("c.py", "import d\nC = 1")
+        self.write("d.py", "from c import C")
+        self.write("e.py", "import f\nE = 1")
+        self.write("f.py", "import e\ne.E")
+        self.check_errors("import c", "import e")
+
+    def test_a_failed_module_is_tried_again(self):
+        self.write("flaky.py", "print('running')\nraise ValueError('no')")
+        self.check_errors("import flaky", "import flaky")
+
+    def test_sys_modules_is_the_cache(self):
+        self.write("once.py", "print('running')")
+        self.write("swapped.py", "import sys\nsys.modules[__name__] = 42")
+        self.check("import once, once, swapped, sys\ndel sys.modules['once']\nimport once\nprint(swapped)\n")
+
+    def test_a_replaced_import_function(self):
+        self.check("import builtins\nbuiltins.__import__ = lambda name, *rest: name.upper()\nimport a\nprint(a)\n")
+
+    def test_unsupported_modules_say_so(self):
+        self.assert_fails(1, "No module named 'threading': it is not supported", "-c", "import threading")
+
+
+class ShadowingTest(CommandTest):
+    def test_a_neighbour_hides_the_library_but_not_what_is_built_in(self):
+        for name in ("datetime", "math", "os", "time", "sys"):
+            self.write(f"{name}.py", f"print('own {name}')")
+        self.assert_like_cpython(self.write("main.py", "import datetime, math, os, time, sys\n"))
+
+    def test_a_later_folder_hides_nothing(self):
+        self.write("late/datetime.py", "print('own')")
+        self.assert_like_cpython("-c", "import sys; sys.path.append('late'); import datetime; print(datetime.MAXYEAR)")
+
+    def test_the_library_keeps_its_own_modules(self):
+        self.write("re.vp", "OWN = True")
+        parse = "import time; print(time.strptime('1999', '%Y').tm_year)"
+        self.assert_prints("1999\nTrue\n", "-c", parse + "; import re; print(re.OWN)")
+        self.assert_prints("True\n1999\n", "-c", "import re; print(re.OWN); " + parse)
+
+    def test_a_script_does_not_hide_the_module_of_its_name(self):
+        self.assert_prints("9999\n", self.write("datetime.vp", "import datetime\nprint(datetime.MAXYEAR)"))
