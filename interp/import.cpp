@@ -30,7 +30,6 @@ namespace viper {
 namespace {
 
 constexpr char library_key = 0;
-constexpr std::uint8_t is_initializing = 1;  // in a Module's `flags`
 
 constexpr std::string_view modules_not_offered[]{"_thread",         "asyncio", "ctypes",   "dis",
                                                  "multiprocessing", "socket",  "threading"};
@@ -112,9 +111,9 @@ Value load(Vm& vm, Str* name, const ModuleLocation& location, bool is_public) {
   if (code == nullptr) return module;
 
   Dict* globals = module.as<Module>()->globals;
-  module.as_object()->flags |= is_initializing;
+  module.as_object()->flags |= Module::is_initializing;
   const Value outcome = vm.engine->run_code(code, globals, globals);
-  module.as_object()->flags &= ~is_initializing;
+  module.as_object()->flags &= ~Module::is_initializing;
   if (!outcome) {
     if (location.is_in_library()) (void)remove_name(vm, library_modules(vm), name);
     if (is_public) (void)remove_name(vm, vm.modules, name);
@@ -271,7 +270,7 @@ Value import_from(Vm& vm, Value module, Str* name) {
   if (const Value submodule = get_name(vm, vm.modules, join_names(vm, module_name.as<Str>(), name))) return submodule;
 
   const Value file = TRY(find_attribute(vm, module, vm.name(Special::file)));
-  const bool is_partial = module.is<Module>() && (module.as_object()->flags & is_initializing) != 0;
+  const bool is_partial = module.is<Module>() && (module.as_object()->flags & Module::is_initializing) != 0;
   const char* pattern = is_partial ? "cannot import name '{}' from partially initialized module '{}' (most likely due "
                                      "to a circular import) ({})"
                                    : "cannot import name '{}' from '{}' ({})";

@@ -9,6 +9,7 @@
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/special_methods.h"
 #include "runtime/protocols/text.h"
+#include "runtime/traceback_printer.h"
 
 namespace viper {
 namespace {
@@ -111,16 +112,7 @@ void report_unraisable(Vm& vm, Value culprit) {
   std::string report;
   if (!culprit.is_absent_or_none())
     report += "Exception ignored in: " + text_or(vm, repr_of(vm, culprit), "<object repr() failed>") + "\n";
-  if (exception->traceback) report += "Traceback (most recent call last):\n";
-  for (const Traceback* entry = exception->traceback; entry != nullptr; entry = entry->next) {
-    for (const Engine::SourcePlace& place : vm.engine->places_of(entry->code, entry->position)) {
-      report += "  File \"" + to_utf8(entry->code->filename) + "\", line " + std::to_string(place.line) + ", in ";
-      (report += place.name) += '\n';
-    }
-  }
-  report += to_utf8(class_of(vm, exception)->qualified_name) + ": ";
-  report += text_or(vm, str_of(vm, exception), "<exception str() failed>") + "\n";
-  vm.host->write(Host::Stream::error, report);
+  print_error_text(vm, report + describe_exception(vm, exception));
 }
 
 }  // namespace viper

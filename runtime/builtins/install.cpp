@@ -7,6 +7,7 @@
 #include "runtime/objects/descriptors.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/float.h"
+#include "runtime/objects/hidden_code.h"
 #include "runtime/objects/memoryview.h"
 #include "runtime/objects/module.h"
 #include "runtime/objects/reversed.h"
@@ -50,6 +51,8 @@ bool install_builtins(Vm& vm) {
     define_class(vm, module, exception_class(vm, static_cast<Error>(error)));
   define(vm, module, "EnvironmentError", exception_class(vm, Error::OSError));
   define(vm, module, "IOError", exception_class(vm, Error::OSError));
+
+  remember_builtins(vm);
 
   set_name(vm, vm.modules, "sys", TRY(create_sys(vm)));
   set_name(vm, vm.modules, "builtins", module);

@@ -1,10 +1,10 @@
 // The builtins that make, step and consume iterators. Those without a body here are in the .vp file of their name.
 
+#include "runtime/protocols/iteration.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/builtins/map_filter.h"
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/class.h"
-#include "runtime/objects/generator.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/tuple.h"
@@ -112,24 +112,11 @@ Value builtin_iter(Vm& vm, Arguments arguments) {
 
 Value builtin_next(Vm& vm, Arguments arguments) {
   const Value iterator = arguments[0];
-  const Value fallback = arguments[1];
-  const Class* type = class_of(vm, iterator);
-  const Value method = type->overrides(Special::next) ? find_special(vm, iterator, Special::next) : Value();
-  if (!method && type->native->next == nullptr)
+  if (!is_iterator(vm, iterator))
     return raise(vm, Error::TypeError, "'{}' object is not an iterator", type_name(vm, iterator));
-
-  // `next_item` would lose what the StopIteration carries.
-  if (!fallback && method) return call_found(vm, method, iterator, {});
-  Value carried;
-  if (!fallback && iterator.is<Generator>()) {
-    const Delegated step = delegate_to(vm, iterator, Value::none());
-    if (!step.value || !step.is_finished) return step.value;
-    if (!step.value.is_none()) carried = step.value;
-  } else if (const Value item = TRY(next_item(vm, iterator)); !item.is_exhausted()) {
-    return item;
-  }
-  if (fallback) return fallback;
-  return raise_with_argument(vm, exception_class(vm, Error::StopIteration), carried);
+  if (!arguments[1]) return next_or_raise(vm, iterator);
+  const Value item = TRY(next_item(vm, iterator));
+  return item.is_exhausted() ? arguments[1] : item;
 }
 
 Value builtin_sorted(Vm& vm, Arguments arguments) {

@@ -7,6 +7,8 @@ namespace viper {
 
 struct Module : Object {
   static constexpr Layout own_layout = Layout::module;
+  static constexpr std::uint8_t is_initializing = 1;  // in `flags`: its import has not finished
+
   Field<Dict*> globals;
 };
 

@@ -143,7 +143,11 @@ Str* describe_absence(Vm& vm, Value object, Str* name) {
     return format_message(vm, "'{}' object has no attribute '{}'", {type_name(vm, object), name});
   const Value module_name = get_name(vm, object.as<Module>()->globals, vm.name(Special::name));
   if (!module_name.is<Str>()) return format_message(vm, "module has no attribute '{}'", {name});
-  return format_message(vm, "module '{}' has no attribute '{}'", {module_name.as<Str>(), name});
+  const char* pattern =
+      (object.as_object()->flags & Module::is_initializing) != 0
+          ? "partially initialized module '{}' has no attribute '{}' (most likely due to a circular import)"
+          : "module '{}' has no attribute '{}'";
+  return format_message(vm, pattern, {module_name.as<Str>(), name});
 }
 
 }  // namespace
