@@ -187,7 +187,7 @@ class ProgramRun {
     constexpr int most_rounds = 4;
     for (int round = 0; round < most_rounds; ++round) {
       vm_.heap.queue_all_finalizers();
-      if (!vm_.execution.poll_is_due()) return;
+      vm_.execution.request_poll(PollReason::finalizers);
       if (!handle_poll(vm_)) take_pending(vm_);
     }
   }

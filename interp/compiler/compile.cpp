@@ -42,6 +42,12 @@ void raise_diagnostic(Vm& vm, const syntax::Diagnostic& diagnostic, Str* filenam
 
 std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source, bool is_decoded, Str* filename,
                                                 CompileMode mode, bool has_locals) {
+  // Plain source must not be blamed for its nesting when the callers have used up the stack.
+  constexpr std::size_t room_for_plain_source = std::size_t{32} * 1024;
+  if (stack_position() < vm.execution.stack_limit + room_for_plain_source) {
+    (void)raise(vm, Error::RecursionError, "maximum recursion depth exceeded during compilation");
+    return nullptr;
+  }
   const auto* stack_limit = reinterpret_cast<const void*>(vm.execution.stack_limit);
   const syntax::DecodedSource decoded = is_decoded ? syntax::DecodedSource{} : syntax::decode_source(source);
   syntax::Tree tree;

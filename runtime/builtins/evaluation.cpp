@@ -103,8 +103,10 @@ Value evaluate(Vm& vm, const char* caller, Arguments arguments, CompileMode mode
   const Value source = arguments[0];
   Code* code =
       source.is<Code>() ? source.as<Code>() : TRY(compile_source(vm, caller, source, intern(vm, "<string>"), mode));
-  if (code->free_count != 0)
-    return raise(vm, Error::TypeError, "code object passed to {}() may not contain free variables", caller);
+  if (code->free_count != 0) {
+    if (is_eval) return raise(vm, Error::TypeError, "code object passed to eval() may not contain free variables");
+    return raise(vm, Error::TypeError, "code object requires a closure of exactly length {}", code->free_count);
+  }
   return vm.engine->run_code(code, globals.as<Dict>(), locals);
 }
 

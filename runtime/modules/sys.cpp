@@ -17,6 +17,7 @@
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/calls.h"
+#include "runtime/protocols/text.h"
 #include "runtime/traceback_printer.h"
 
 namespace viper {
@@ -62,6 +63,16 @@ Value exception_hook(Vm& vm, Arguments arguments) {
   if (!arguments[1].is<Exception>())
     return raise(vm, Error::TypeError, "Exception expected for value, {} found", type_name(vm, arguments[1]));
   print_exception(vm, arguments[1].as<Exception>());
+  return Value::none();
+}
+
+Value display_hook(Vm& vm, Arguments arguments) {
+  if (arguments[0].is_none()) return Value::none();
+  Str* text = TRY(repr_of(vm, arguments[0]));
+  const Value file = current_stdout(vm);
+  if (!file) return raise(vm, Error::RuntimeError, "lost sys.stdout");
+  MUST(write_text(vm, file, text) && write_text(vm, file, vm.characters['\n']));
+  set_name(vm, vm.builtins, "_", arguments[0]);
   return Value::none();
 }
 
@@ -137,6 +148,7 @@ constexpr FunctionSpec functions[]{
     {"__dir__()", list_names},
     {"__getattr__(name, /)", get_lazily},
     {"_getframe(depth=, /)", refuse_frames},
+    {"displayhook(object, /)", display_hook},
     {"exc_info()", exception_info},
     {"excepthook(exctype, value, traceback, /)", exception_hook},
     {"exception()", handled_exception},
@@ -177,6 +189,7 @@ Module* create_sys(Vm& vm) {
   define(vm, module, "argv", new_list(vm));
   define(vm, module, "modules", vm.modules);
   define(vm, module, "warnoptions", new_list(vm));
+  define(vm, module, "__displayhook__", get_name(vm, module->globals, "displayhook"));
   define(vm, module, "__excepthook__", get_name(vm, module->globals, "excepthook"));
 
   define(vm, module, "byteorder", intern(vm, "little"));

@@ -4,6 +4,7 @@
 #include "runtime/objects/class_details.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/exception.h"
+#include "runtime/objects/exception_details.h"
 #include "runtime/objects/instance.h"
 #include "runtime/objects/members.h"
 #include "runtime/objects/module.h"
@@ -158,7 +159,10 @@ Str* attribute_name(Vm& vm, Value name) {
 }
 
 Failure raise_no_attribute(Vm& vm, Value object, Str* name) {
-  return raise_with_argument(vm, exception_class(vm, Error::AttributeError), describe_absence(vm, object, name));
+  (void)raise_with_argument(vm, exception_class(vm, Error::AttributeError), describe_absence(vm, object, name));
+  set_detail(vm, vm.execution.pending, Detail::name, name);
+  set_detail(vm, vm.execution.pending, Detail::object, object);
+  return Failure{};
 }
 
 bool has_getter(Vm& vm, Value value) {

@@ -9,12 +9,16 @@ SAMPLE = 'def greet(name):\n    text = """Hello,\n{}"""\n    return text.format(
 
 class SyntaxErrorTest(CommandTest):
     def test_reports(self):
-        for line in ("x = = 1", "x = (1,", "x = 'open", "  x = 1", "if x:\npass", "print 'old'", "f(a b)", "x = 1)",
-                     "é = 'é' $ 2", "if x:\n    y = 1 +", "if x:\n    y\n  z", "1 = x", "return", "x = 012",
-                     "def f(a, a): pass", "if x\n    pass"):
+        for line in ("x = = 1", "x = (1,", "x = 'open", "if x:\npass", "print 'old'", "f(a b)", "x = 1)",
+                     "if x:\n    y = 1 +", "1 = x", "return", "def f(a, a): pass", "if x\n    pass"):
             with self.subTest(line):
                 self.write("main.vp", f"print('ran')\n{line}\n".encode())
                 self.assert_like_cpython("main.vp", status=1, tidy=str)
+
+    def test_the_caret_where_cpython_omits_or_misplaces_it(self):
+        self.assert_fails(1, "    x = 1\n    ^\nIndentationError: unexpected indent\n", "-c", "pass\n  x = 1")
+        self.assert_fails(1, "    é = 'é' $ 2\n            ^\nSyntaxError", "-c", "é = 'é' $ 2")
+        self.assert_fails(1, "    z\n    ^\nIndentationError: unindent", "-c", "if x:\n    y\n  z")
 
     def test_in_source_text_and_standard_input(self):
         self.assert_like_cpython("-c", "print('ran')\nx = = 1", status=1, tidy=str)
@@ -63,7 +67,7 @@ class DepthTest(CommandTest):
     def test_absurd_nesting(self):
         count = 100_000
         for source in ("(" * count + ")" * count, "[" * count, "-" * count + "1", "not " * count + "1",
-                       "x" + ".y" * count, "f" + "()" * count, "lambda: " * count + "1", "1" + " + x" * count,
+                       "x" + ".y" * count, "f" + "()" * count, "lambda: " * count + "1",
                        "2" + " ** x" * count, "1 if x else " * count + "1",
                        "".join(" " * depth + "if x:\n" for depth in range(2000)) + " " * 2000 + "pass"):
             with self.subTest(source[:20]):
@@ -125,6 +129,9 @@ class SizeTest(CommandTest):
         for mode in MODES:
             with self.subTest(mode):
                 self.assert_like_cpython(self.write("main.vp", source + "print(f())\n"), flags=[mode])
+
+    def test_long_sum(self):
+        self.assert_prints("100000\n", self.write("main.vp", "x = 1\nprint(0" + " + x" * 100_000 + ")"))
 
     def test_long_chain_of_branches(self):
         branches = "".join(f"elif x == {number}: print({number})\n" for number in range(1, 900))

@@ -221,7 +221,7 @@ Value status_of(Vm& vm, Arguments arguments) {
   struct stat status{};
   if (is_int(arguments[0])) {
     const int descriptor = TRY(to_c_int(vm, arguments[0]));
-    MUST(system_call(vm, [&] { return fstat(descriptor, &status); }, arguments[0]));
+    MUST(system_call(vm, [&] { return fstat(descriptor, &status); }));
   } else {
     const Path path = TRY(to_path(vm, arguments[0]));
     const int flags = TRY(truth_of(vm, arguments[1])) ? 0 : AT_SYMLINK_NOFOLLOW;
