@@ -160,15 +160,6 @@ void copy_table(Vm& vm, Dict* dict, const Dict* source) {
   write_barrier_for_all(dict);
 }
 
-bool set_hashed(Vm& vm, Dict* dict, Value key, std::int64_t hash, Value value) {
-  if (DictEntry* entry = TRY(find_entry(vm, dict, key, hash))) {
-    replace_value(vm, dict, entry, value);
-  } else {
-    insert_entry(vm, dict, key, hash, value);
-  }
-  return true;
-}
-
 bool merge_dict(Vm& vm, Dict* dict, const Dict* source) {
   if (source == dict || source->length == 0) return true;
   if (dict->length == 0 && !dict->cells) {
@@ -238,6 +229,15 @@ void replace_value(Vm& vm, Dict* dict, DictEntry* entry, Value value) {
   if (dict->cells) note_cell_change(vm, dict, entry->key, value);
   entry->value = value;
   write_barrier(dict, value);
+}
+
+bool set_hashed(Vm& vm, Dict* dict, Value key, std::int64_t hash, Value value) {
+  if (DictEntry* entry = TRY(find_entry(vm, dict, key, hash))) {
+    replace_value(vm, dict, entry, value);
+  } else {
+    insert_entry(vm, dict, key, hash, value);
+  }
+  return true;
 }
 
 void remove_entry(Vm& vm, Dict* dict, DictEntry* entry) {

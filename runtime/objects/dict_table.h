@@ -11,6 +11,7 @@ inline constexpr std::uint8_t ordered_dict_flag = 1;  // in `flags`
 Result<DictEntry*> find_entry(Vm& vm, Dict* dict, Value key, std::int64_t hash);
 void insert_entry(Vm& vm, Dict* dict, Value absent_key, std::int64_t hash, Value value);
 void replace_value(Vm& vm, Dict* dict, DictEntry* entry, Value value);
+[[nodiscard]] bool set_hashed(Vm& vm, Dict* dict, Value key, std::int64_t hash, Value value);
 void remove_entry(Vm& vm, Dict* dict, DictEntry* entry);
 void reserve_entries(Vm& vm, Dict* dict, std::int64_t count);
 
@@ -26,6 +27,8 @@ bool is_plain_dict(Vm& vm, Value value);
 // Reads a mapping or pairs as `dict.update` does, and hands each item to `store`.
 using ItemStore = bool (*)(Vm& vm, Value target, Value key, Value value);
 [[nodiscard]] bool store_items(Vm& vm, Value target, Value mapping_or_pairs, ItemStore store);
+
+Value dict_from_keys(Vm& vm, Arguments arguments);  // the class method
 
 Value new_dict_view(Vm& vm, Dict* dict, Layout layout);
 // `layout` is that of the forward iterator which gives the same parts of the entries.

@@ -2,6 +2,7 @@
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/dict_table.h"
+#include "runtime/objects/hashed_items.h"
 #include "runtime/objects/keys.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/tuple.h"
@@ -125,13 +126,6 @@ Value dict_clear_method(Vm& vm, Arguments arguments) {
   return Value::none();
 }
 
-Value dict_from_keys(Vm& vm, Arguments arguments) {
-  const Value result = TRY(call(vm, arguments[0], Arguments{}));
-  const Value value = or_none(arguments[2]);
-  MUST(for_each(vm, arguments[1], [&](Value key) { return set_item(vm, result, key, value); }));
-  return result;
-}
-
 Value dict_get_method(Vm& vm, Arguments arguments) {
   const Value value = TRY(dict_get(vm, arguments[0].as<Dict>(), arguments[1]));
   return value ? value : or_none(arguments[2]);
@@ -221,6 +215,18 @@ constexpr FunctionSpec proxy_methods[] = {
 };
 
 }  // namespace
+
+Value dict_from_keys(Vm& vm, Arguments arguments) {
+  const Value result = TRY(call(vm, arguments[0], Arguments{}));
+  const Value value = or_none(arguments[2]);
+  if (result.is_exact<Dict>()) {
+    MUST(for_each_hashed(vm, arguments[1],
+                         [&](SetEntry key) { return set_hashed(vm, result.as<Dict>(), key.key, key.hash, value); }));
+  } else {
+    MUST(for_each(vm, arguments[1], [&](Value key) { return set_item(vm, result, key, value); }));
+  }
+  return result;
+}
 
 Value new_mapping_proxy(Vm& vm, Value mapping) {
   auto* proxy = allocate_instance<MappingProxy>(vm, class_for(vm, mapping_proxy_type));

@@ -171,13 +171,6 @@ Value ordered_dict_copy(Vm& vm, Arguments arguments) {
   return ordered_dict_merge(vm, BinaryOperator::bit_or, TRY(call(vm, class_of(vm, self), Arguments{})), self);
 }
 
-Value ordered_dict_from_keys(Vm& vm, Arguments arguments) {
-  const Value result = TRY(call(vm, arguments[0], Arguments{}));
-  const Value value = arguments[2] ? arguments[2] : Value::none();
-  MUST(for_each(vm, arguments[1], [&](Value key) { return set_item(vm, result, key, value); }));
-  return result;
-}
-
 Value ordered_dict_move_to_end(Vm& vm, Arguments arguments) {
   auto* dict = arguments[0].as<Dict>();
   const bool last = !arguments[2] || TRY(truth_of(vm, arguments[2]));
@@ -222,7 +215,7 @@ Value reduce_ordered_dict(Vm& vm, Arguments arguments) {
 constexpr FunctionSpec ordered_dict_methods[] = {
     {"__reduce__()", reduce_ordered_dict},
     {"copy()", ordered_dict_copy},
-    {"fromkeys(iterable, value=)", ordered_dict_from_keys, MethodKind::class_method},
+    {"fromkeys(iterable, value=)", dict_from_keys, MethodKind::class_method},
     {"move_to_end(key, last=)", ordered_dict_move_to_end},
     {"pop(key, default=)", ordered_dict_pop},
     {"popitem(last=)", ordered_dict_pop_item},

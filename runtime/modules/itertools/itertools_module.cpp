@@ -147,13 +147,14 @@ T* new_adapter(Vm& vm, Class* type, Value iterable) {
 }
 
 template <class T, auto... fields>
-constexpr TypeSpec adapter_spec(const char* name, Value (*construct)(Vm&, Class*, Arguments),
-                                Value (*next)(Vm&, Value)) {
+constexpr TypeSpec adapter_spec(const char* name, Value (*construct)(Vm&, Class*, Arguments), Value (*next)(Vm&, Value),
+                                std::span<const FunctionSpec> methods = {}) {
   return {.name = name,
           .can_subclass = true,
           .trace = trace_fields<T, &T::source, fields...>,
           .construct = construct,
-          .next = next};
+          .next = next,
+          .methods = methods};
 }
 
 // cycle
@@ -161,6 +162,7 @@ constexpr TypeSpec adapter_spec(const char* name, Value (*construct)(Vm&, Class*
 struct Cycle : Adapter {
   Field<List*> seen;
   std::int64_t index;
+  bool has_seen_all;  // in a copy, whose source gives the rest of the current round
 };
 
 Value construct_cycle(Vm& vm, Class* type, Arguments arguments) {
@@ -174,15 +176,37 @@ Value construct_cycle(Vm& vm, Class* type, Arguments arguments) {
 Value next_in_cycle(Vm& vm, Value self) {
   auto* cycle = self.as<Cycle>();
   if (const Value item = TRY(cycle->pull_or_finish(vm)); !item.is_exhausted()) {
-    append(vm, cycle->seen, item);
+    if (!cycle->has_seen_all) append(vm, cycle->seen, item);
     return item;
   }
   if (cycle->seen->length == 0) return Value::exhausted();
-  if (cycle->index == cycle->seen->length) cycle->index = 0;
+  if (cycle->index >= cycle->seen->length) cycle->index = 0;
   return cycle->seen->at(cycle->index++);
 }
 
-constexpr TypeSpec cycle_type = adapter_spec<Cycle, &Cycle::seen>("itertools.cycle", construct_cycle, next_in_cycle);
+// The state is the items seen so far, and whether they are all there are.
+Value reduce_cycle(Vm& vm, Arguments arguments) {
+  auto* cycle = arguments[0].as<Cycle>();
+  const Value rest =
+      cycle->source ? cycle->source.get() : new_sequence_iterator(vm, Layout::list_iterator, cycle->seen, cycle->index);
+  Tuple* state = new_tuple(vm, {cycle->seen, Value::boolean(!cycle->source || cycle->has_seen_all)});
+  return new_tuple(vm, {class_of(vm, cycle), new_tuple(vm, {rest}), state});
+}
+
+Value set_cycle_state(Vm& vm, Arguments arguments) {
+  auto* cycle = arguments[0].as<Cycle>();
+  const Value state = arguments[1];
+  if (!state.is<Tuple>() || size_of(state) != 2 || !item_of(state, 0).is<List>() || !is_int(item_of(state, 1)))
+    return raise(vm, Error::TypeError, "state must be a tuple of a list and a bool");
+  cycle->seen.set(cycle, item_of(state, 0).as<List>());
+  cycle->has_seen_all = int_sign(item_of(state, 1)) != 0;
+  cycle->index = 0;
+  return Value::none();
+}
+
+constexpr FunctionSpec cycle_methods[] = {{"__reduce__()", reduce_cycle}, {"__setstate__(state, /)", set_cycle_state}};
+constexpr TypeSpec cycle_type =
+    adapter_spec<Cycle, &Cycle::seen>("itertools.cycle", construct_cycle, next_in_cycle, cycle_methods);
 
 // accumulate
 
