@@ -109,9 +109,30 @@ void Interpreter::trace_roots(Tracer& tracer) {
 }
 
 void Interpreter::list_ambiguous_roots(std::vector<std::span<const std::uint64_t>>& ranges) {
-  ranges.emplace_back(reinterpret_cast<const std::uint64_t*>(frame_stack_.data()),
-                      (vm.execution.frames_top - frame_stack_.data()) / sizeof(std::uint64_t));
+  const auto add = [&](const void* start, std::size_t words) {
+    ranges.emplace_back(static_cast<const std::uint64_t*>(start), words);
+  };
   if (accelerator) accelerator->list_ambiguous_roots(ranges);
+  if (!is_collecting_thoroughly_)
+    return add(frame_stack_.data(), (vm.execution.frames_top - frame_stack_.data()) / sizeof(std::uint64_t));
+
+  // Named variables count even if nothing reads them again, since a script can tell through a weak reference.
+  for (Frame* frame = vm.execution.frame; frame != nullptr; frame = frame->caller) {
+    const Bytecode* code = frame->code;
+    add(&frame->code, 1);
+    add(&frame->function, 1);
+    if (frame->mode == ReturnMode::initializer || code->kind != CodeKind::function) add(&frame->receiver, 1);
+    add(frame->registers(), code->prototype().variable_names.size());
+    const std::int32_t position = code->position_of(frame->instruction);
+    for (const auto needed : {code->liveness().before(position), code->liveness().during(position)})
+      for (const Register live : needed) add(frame->registers() + live, 1);
+  }
+}
+
+void Interpreter::collect_thoroughly() {
+  is_collecting_thoroughly_ = true;
+  vm.heap.collect(true);
+  is_collecting_thoroughly_ = false;
 }
 
 void Interpreter::forget_dead() {}

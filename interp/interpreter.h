@@ -26,6 +26,7 @@ class Interpreter final : public Engine {
   void trace_roots(Tracer& tracer) override;
   void list_ambiguous_roots(std::vector<std::span<const std::uint64_t>>& ranges) override;
   void forget_dead() override;
+  void collect_thoroughly() override;
 
   // Runs the innermost frame until one whose caller is native ends. Unless `is_entering` it for the first time,
   // a pending exception is raised in it.
@@ -60,6 +61,7 @@ class Interpreter final : public Engine {
   bool dump_bytecode = false;
 
  private:
+  bool is_collecting_thoroughly_ = false;
   struct SharedPlan {
     AttributePlan plan;
     Str* name = nullptr;

@@ -49,6 +49,8 @@ class Engine {
   // Words that may or may not be references, such as the interpreter's frames.
   virtual void list_ambiguous_roots(std::vector<std::span<const std::uint64_t>>& ranges) = 0;
   virtual void forget_dead() = 0;
+  // A major collection that takes the trouble to ignore what frames no longer need, for a script that asks for one.
+  virtual void collect_thoroughly() = 0;
 };
 
 }  // namespace viper

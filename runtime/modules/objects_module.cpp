@@ -78,7 +78,7 @@ Value collect(Vm& vm, Arguments) {
   constexpr int most_rounds = 8;
   for (int round = 0; round < most_rounds; ++round) {
     wipe_unused_stack();
-    vm.heap.collect(true);
+    vm.engine->collect_thoroughly();
     if (!vm.execution.poll_is_due()) break;
     MUST(handle_poll(vm));
   }
