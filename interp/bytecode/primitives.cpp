@@ -134,8 +134,9 @@ Value primitives::call_with_scope(Vm& vm, Arguments arguments) {
     return callee.is<NativeFunction>() && !callee.as<NativeFunction>()->owner &&
            str_equal(callee.as<NativeFunction>()->name, name);
   };
-  if (given.count == 1 && (is_builtin("eval") || is_builtin("exec")))
-    return call(vm, callee, {given[0], globals, locals});
+  if (given.count > 0 && (is_builtin("eval") || is_builtin("exec"))) {
+    return call(vm, callee, {given[0], globals, given[2].is_absent_or_none() ? locals : given[2]});
+  }
   if (given.count == 0 && is_builtin("globals")) return globals;
   if (given.count == 0 && (is_builtin("locals") || is_builtin("vars"))) return locals;
   if (given.count == 0 && is_builtin("dir")) {
@@ -312,6 +313,13 @@ Value primitives::traceback_of(Vm&, Arguments arguments) {
 Value primitives::handled_exception(Vm& vm, Arguments) {
   if (vm.execution.handled.is_none()) return raise(vm, Error::RuntimeError, "No active exception to reraise");
   return vm.execution.handled;
+}
+
+Value primitives::add_context(Vm& vm, Arguments arguments) {
+  auto* exception = arguments[0].as<Exception>();
+  if (!exception->context && vm.execution.handled.is<Exception>())
+    link_context(exception, vm.execution.handled.as<Exception>());
+  return exception;
 }
 
 Value primitives::assertion_error(Vm& vm, Arguments arguments) {

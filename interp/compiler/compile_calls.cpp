@@ -165,9 +165,12 @@ void FunctionCompiler::push_super_context(const Call& call) {
 
 bool FunctionCompiler::needs_scope(const Call& call) const {
   const std::string_view name = called_name(call);
-  const std::size_t count = call.arguments.positional.size();
-  const bool looks_at_caller = count == 0 ? name == "globals" || name == "locals" || name == "vars" || name == "dir"
-                                          : count == 1 && (name == "eval" || name == "exec");
+  const Expressions& arguments = call.arguments.positional;
+  const bool lacks_globals = arguments.size() == 1 || (arguments.size() > 1 && arguments.size() <= 3 &&
+                                                       arguments[1]->kind == ExpressionKind::none);
+  const bool looks_at_caller = arguments.empty()
+                                   ? name == "globals" || name == "locals" || name == "vars" || name == "dir"
+                                   : lacks_globals && (name == "eval" || name == "exec");
   if (!looks_at_caller || !call.arguments.keywords.empty()) return false;
   // A function that the program defines under such a name gets an ordinary, fast call.
   const Symbol* global = compilation_.scopes.module().find(name);

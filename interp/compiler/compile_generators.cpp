@@ -13,12 +13,35 @@ void FunctionCompiler::start_generator() {
   code_.emit(Operation::check_thrown, sent);
 }
 
+const FunctionCompiler::Region* FunctionCompiler::outermost_handler() const {
+  const auto found = std::find_if(regions_.begin(), regions_.end(),
+                                  [](const Region& region) { return region.type == Region::Type::handling; });
+  return found == regions_.end() ? nullptr : &*found;
+}
+
+// Emits an instruction that may raise what was thrown in. That gets the generator's own exception as its context.
+void FunctionCompiler::emit_resumption(const Instruction& instruction) {
+  if (outermost_handler() == nullptr) {
+    code_.emit(instruction.operation) = instruction;
+    return;
+  }
+  const Temporaries temporaries(*this);
+  const Catcher catcher{code_.new_label(), allocate()};
+  const Label end = code_.new_label();
+  enter_region({.type = Region::Type::try_body}, catcher);
+  code_.emit(instruction.operation) = instruction;
+  leave_region();
+  code_.emit_jump(end);
+  code_.bind(catcher.target);
+  code_.emit(Operation::reraise, primitive_result(PrimitiveId::add_context, {catcher.exception}));
+  code_.bind(end);
+}
+
 // Inside a handler, the generator takes its exception with it and leaves the caller's in place.
 void FunctionCompiler::emit_suspension(Register sent, Operand value, bool is_async_item) {
   const Temporaries temporaries(*this);
-  const auto outermost = std::find_if(regions_.begin(), regions_.end(),
-                                      [](const Region& region) { return region.type == Region::Type::handling; });
-  const bool is_handling = outermost != regions_.end();
+  const Region* outermost = outermost_handler();
+  const bool is_handling = outermost != nullptr;
   const Register own = is_handling ? allocate() : Register{0};
   if (is_handling) {
     code_.emit(Operation::get_handled, own);
@@ -34,7 +57,7 @@ void FunctionCompiler::emit_suspension(Register sent, Operand value, bool is_asy
 void FunctionCompiler::emit_yield(Register result, Operand value) {
   const Register sent = scratch_for(result);
   emit_suspension(sent, value, frame_.is_coroutine);
-  code_.emit(Operation::check_thrown, sent);
+  emit_resumption({.operation = Operation::check_thrown, .a = sent});
   move(result, sent);
 }
 
@@ -44,7 +67,11 @@ void FunctionCompiler::emit_delegation(Register result, Register iterator) {
   const Register sent = allocate();
   load_constant(sent, {});
   const Loop loop = open_loop(false);  // A poll must not run while a thrown exception is pending.
-  code_.emit(Operation::delegate, item, iterator, sent, static_cast<int>(loop.exhausted));
+  emit_resumption({.operation = Operation::delegate,
+                   .a = item,
+                   .b = iterator,
+                   .c = sent,
+                   .d = static_cast<std::int32_t>(loop.exhausted)});
   emit_suspension(sent, item, false);
   close_loop(loop);
   move(result, item);

@@ -243,6 +243,8 @@ class FunctionCompiler {
   // ---- compile_generators.cpp ----
 
   void start_generator();
+  const Region* outermost_handler() const;
+  void emit_resumption(const Instruction& instruction);
   void emit_suspension(Register sent, Operand value, bool is_async_item);
   void emit_yield(Register result, Operand value);
   void emit_delegation(Register result, Register iterator);

@@ -21,13 +21,18 @@ char32_t single_or(const unicode::CaseMapping& mapping, char32_t fallback) {
 
 // The same for all characters that match each other when case is ignored.
 char32_t case_key(char32_t character) {
-  return unicode::to_lower(single_or(unicode::to_upper(character), character))[0];
+  switch (character) {  // These share an upper case of several characters with another letter.
+    case 0x1FD3: return 0x0390;
+    case 0x1FE3: return 0x03B0;
+    case 0xFB05: return 0xFB06;
+    default: return unicode::to_lower(single_or(unicode::to_upper(character), character))[0];
+  }
 }
 
 // The characters that no mapping leads back to from their key, such as the Kelvin sign and the final sigma.
 constexpr std::u32string_view unusual_cases =
     U"\u00B5\u0130\u0131\u017F\u0345\u03C2\u03D0\u03D1\u03D5\u03D6\u03F0\u03F1\u03F4\u03F5\u1C80\u1C81\u1C82\u1C83"
-    U"\u1C84\u1C85\u1C86\u1C87\u1C88\u1E9B\u1E9E\u1FBE\u2126\u212A\u212B";
+    U"\u1C84\u1C85\u1C86\u1C87\u1C88\u1E9B\u1E9E\u1FBE\u1FD3\u1FE3\u2126\u212A\u212B\uFB05";
 
 void append_character(std::string& text, char32_t character) {
   if (unicode::is_ascii_letter(character)) {

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/gc/tracer.h"
 #include "runtime/modules/re/reader.h"
 
 namespace viper::regex {
@@ -174,14 +175,21 @@ std::string describe_error(int error) {
 
 }  // namespace
 
-Matcher::Matcher(Vm& vm, Value source, Translation translation)
-    : vm_(vm), source_(source), translation_(std::move(translation)), extents_(translation_.groups.size()) {}
+Matcher::Matcher(Vm& vm, Object* owner, Value source, Translation translation)
+    : vm_(vm),
+      owner_(owner),
+      source_(source),
+      translation_(std::move(translation)),
+      extents_(translation_.groups.size()) {}
 
 Matcher::~Matcher() = default;
+
+void Matcher::trace(Tracer& tracer) const { tracer.visit(widened_subject_); }
 
 bool Matcher::validate() { return program_for(Anchoring::search, false, false) != nullptr; }
 
 Program* Matcher::program_for(Anchoring anchoring, bool is_wide, bool is_stoppable) {
+  is_wide |= is_too_large_for_narrow_;
   std::unique_ptr<Program>& slot =
       programs_[static_cast<std::size_t>(anchoring) * 4 + (is_wide ? 2 : 0) + (is_stoppable ? 1 : 0)];
   if (slot) return slot.get();
@@ -198,6 +206,10 @@ Program* Matcher::program_for(Anchoring anchoring, bool is_wide, bool is_stoppab
     program = std::make_unique<ProgramIn<Library8>>(vm_);
   }
   if (const int error = program->compile(pattern, anchoring, is_stoppable); error != 0) {
+    if (error == PCRE2_ERROR_PATTERN_TOO_LARGE && !is_wide) {
+      is_too_large_for_narrow_ = true;
+      return program_for(anchoring, true, is_stoppable);
+    }
     return Reader(vm_, source_).fail("this pattern is not supported: " + describe_error(error), {});
   }
   slot = std::move(program);
@@ -218,10 +230,24 @@ Result<bool> Matcher::find(const Text& subject, Query query) {
   return false;
 }
 
+Text Matcher::widened(const Text& subject) {
+  if (subject.owner == nullptr || subject.owner != widened_subject_) {  // What has no owner may have changed.
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(subject.data);
+    widened_characters_.assign(bytes, bytes + subject.length);
+    widened_subject_ = subject.owner;
+    write_barrier(owner_, widened_subject_);
+  }
+  Text result = subject;
+  result.data = reinterpret_cast<const char*>(widened_characters_.data());
+  result.is_wide = true;
+  return result;
+}
+
 Result<bool> Matcher::find_from(const Text& subject, Query query, std::int64_t last_start) {
   for (bool is_stoppable = false;; is_stoppable = true) {
     Program* program = TRY(program_for(query.anchoring, subject.is_wide, is_stoppable));
-    const int outcome = program->run(subject, query, last_start, extents_);
+    const bool needs_widening = is_too_large_for_narrow_ && !subject.is_wide;
+    const int outcome = program->run(needs_widening ? widened(subject) : subject, query, last_start, extents_);
     if (outcome > 0 && translation_.has_group_in_lookaround) marked_group_ = program->marked_group();
     if (outcome > 0 || outcome == PCRE2_ERROR_NOMATCH) return outcome > 0;
     if (outcome == PCRE2_ERROR_NOMEMORY) return raise_memory_error(vm_);

@@ -30,9 +30,11 @@ class Program;
 
 class Matcher {
  public:
-  // The caller keeps `source` alive.
-  Matcher(Vm& vm, Value source, Translation translation);
+  // `owner` is the heap object that keeps `source` alive and calls `trace`.
+  Matcher(Vm& vm, Object* owner, Value source, Translation translation);
   ~Matcher();
+
+  void trace(Tracer& tracer) const;
 
   std::uint32_t flags() const { return translation_.flags; }
   std::span<const Group> groups() const { return translation_.groups; }
@@ -48,14 +50,21 @@ class Matcher {
 
  private:
   Program* program_for(Anchoring anchoring, bool is_wide, bool is_stoppable);
+  Text widened(const Text& subject);
   Result<bool> find_from(const Text& subject, Query query, std::int64_t last_start);
 
   Vm& vm_;
+  Object* owner_;
   Value source_;
   Translation translation_;
   std::array<std::unique_ptr<Program>, 12> programs_;
   std::vector<Extent> extents_;
   std::int64_t marked_group_ = 0;
+
+  // The 8-bit library cannot hold a very large pattern. Then narrow subjects are widened, and the latest is kept.
+  bool is_too_large_for_narrow_ = false;
+  Object* widened_subject_ = nullptr;
+  std::u32string widened_characters_;
 };
 
 }  // namespace viper::regex

@@ -200,6 +200,7 @@ void trace_pattern(Object* self, Tracer& tracer) {
   tracer.visit(pattern->source);
   tracer.visit(pattern->group_numbers);
   tracer.visit(pattern->match_class);
+  if (pattern->matcher != nullptr) pattern->matcher->trace(tracer);
 }
 
 constexpr FunctionSpec pattern_methods[]{
@@ -246,7 +247,7 @@ Value compile(Vm& vm, Arguments arguments) {
   Translation translation = TRY(translate(vm, source, flags, {}));
   auto* pattern = allocate_instance<Pattern>(vm, class_for(vm, pattern_type));
   pattern->source.set(pattern, source);
-  pattern->matcher = new Matcher(vm, source, std::move(translation));
+  pattern->matcher = new Matcher(vm, pattern, source, std::move(translation));
   vm.heap.destroy_on_death(pattern);
   pattern->match_class.set(pattern, class_for(vm, match_type));
   pattern->group_numbers.set(pattern, new_dict(vm));
