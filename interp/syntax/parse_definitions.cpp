@@ -107,6 +107,10 @@ void Parser::parse_star_parameter(Parameters& parameters, bool may_be_annotated)
 }
 
 Parameter Parser::parse_parameter(ParameterKind kind, bool may_be_annotated) {
+  if (is_at(left_paren)) {
+    fail_here(may_be_annotated ? "Function parameters cannot be parenthesized"
+                               : "Lambda expression parameters cannot be parenthesized");
+  }
   Parameter parameter;
   parameter.span = token_->span;
   parameter.kind = kind;

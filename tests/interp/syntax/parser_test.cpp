@@ -103,6 +103,7 @@ TEST_CASE("parser: common mistakes get CPython's message") {
   CHECK(error_of("f() = 3") == "cannot assign to function call here. Maybe you meant '==' instead of '='?");
   CHECK(error_of("f(a=1, 2)") == "positional argument follows keyword argument");
   CHECK(error_of("def f(a=1, b): pass") == "non-default argument follows default argument");
+  CHECK(error_of("def f((a, b)): pass") == "Function parameters cannot be parenthesized");
   CHECK(error_of("x = 'abc") == "unterminated string literal (detected at line 1)");
   CHECK(error_of("x = €") == "invalid character '€' (U+20AC)");
   CHECK(error_of("1abc") == "invalid decimal literal");
