@@ -44,7 +44,7 @@ Value parameters_of(Vm& vm, Value self) {
 }
 
 Tuple* substitute(Vm& vm, Value self, Value key) {
-  return to_tuple(vm, TRY(call(vm, TRY(import_attribute(vm, "typing", "_substitute")), {self, key})));
+  return to_tuple(vm, TRY(call(vm, TRY(import_attribute(vm, "_typing_variables", "substitute")), {self, key})));
 }
 
 bool append_hint(Vm& vm, StrBuilder& text, Value hint);
