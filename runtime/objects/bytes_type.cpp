@@ -9,7 +9,6 @@
 #include "runtime/objects/list.h"
 #include "runtime/objects/slice.h"
 #include "runtime/objects/tuple.h"
-#include "runtime/protocols/attributes.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/protocols/containers.h"
 #include "runtime/text/codecs.h"
@@ -385,9 +384,8 @@ Value reverse(Vm&, Arguments arguments) {
 
 Value reduce_bytearray(Vm& vm, Arguments arguments) {
   const Value self = arguments[0];
-  const Value attributes = TRY(find_attribute(vm, self, vm.name(Special::dict)));
   Tuple* contents = new_tuple(vm, {new_bytes(vm, text_of(self).narrow())});
-  return new_tuple(vm, {class_of(vm, self), contents, attributes ? attributes : Value::none()});
+  return new_tuple(vm, {class_of(vm, self), contents, TRY(call_method(vm, self, "__getstate__", {}))});
 }
 
 // clang-format off

@@ -42,6 +42,7 @@ struct Extent {
 struct MemoryView : Object {
   Field<Value> exporter;  // empty once released
   Extent extent;
+  std::int64_t hash;  // 0 until computed; outlasts a release
 };
 
 // An Extent that has just been checked against its exporter.
@@ -141,6 +142,8 @@ Result<std::uint64_t> pack_item(Vm& vm, const Extent& extent, Value value) {
 
 Result<std::int64_t> to_position(Vm& vm, const Extent& extent, Value key) {
   if (key.is<Tuple>() && key.as<Tuple>()->length == 1) key = key.as<Tuple>()->at(0);
+  if (key.is<Tuple>() && (key.as<Tuple>()->length == 0 || key.as<Tuple>()->at(0).is<Slice>()))
+    return raise(vm, Error::NotImplementedError, "multi-dimensional slicing is not implemented");
   if (!has_index(vm, key)) return raise(vm, Error::TypeError, "memoryview: invalid slice key");
   std::int64_t index = TRY(to_int64(vm, key, Error::IndexError));
   if (!normalise_index(index, extent.count)) return raise(vm, Error::IndexError, "index out of bounds on dimension 1");
@@ -174,12 +177,14 @@ Str* view_repr(Vm& vm, Value self) {
 }
 
 Result<std::int64_t> view_hash(Vm& vm, Value self) {
+  auto* view = self.as<MemoryView>();
+  if (view->hash != 0) return view->hash;
   const Items items = TRY(items_of(vm, self));
   if (!items.is_readonly) return raise(vm, Error::ValueError, "cannot hash writable memoryview object");
   if (items.item_size != 1 || items.format == '?')
     return raise(vm, Error::ValueError, "memoryview: hashing is restricted to formats 'B', 'b' or 'c'");
-  MUST(hash_of(vm, self.as<MemoryView>()->exporter));
-  return hash_bytes(vm, TRY(bytes_of_view(vm, self)));
+  MUST(hash_of(vm, view->exporter));
+  return view->hash = hash_bytes(vm, TRY(bytes_of_view(vm, self)));
 }
 
 Result<bool> have_equal_items(Vm& vm, Value self, Value other) {

@@ -224,7 +224,6 @@ Decoded read_escape(std::string_view bytes, bool is_raw) {
   if (bytes[1] == 'U') return read_hex_escape(bytes, 10, "truncated \\UXXXXXXXX escape");
   if (is_raw) return {'\\', 1};
   if (bytes[1] == 'x') return read_hex_escape(bytes, 4, "truncated \\xXX escape");
-  if (bytes[1] == 'N') return {0, 2, "\\N escapes are not supported"};
   if (bytes[1] == '\n') return {no_character, 2};
   if (const std::size_t found = std::string_view("\\'\"abfnrtv").find(bytes[1]); found != std::string_view::npos)
     return {U"\\'\"\a\b\f\n\r\t\v"[found], 2};
@@ -326,6 +325,8 @@ Str* decode(Vm& vm, std::string_view bytes, std::string_view encoding, std::stri
       rest.remove_prefix(plain);
       continue;
     }
+    if (codec.form == Form::escapes && rest.starts_with("\\N"))
+      return raise(vm, Error::NotImplementedError, "the unicode_escape codec does not support \\N escapes");
     const auto [character, size, problem] = read_character(codec, rest, allow_surrogates);
     if (problem == nullptr) {
       if (character != no_character) builder.append(character);
