@@ -57,6 +57,23 @@ std::int64_t find_in_linear_time(const Text& text, const Text& needle, std::int6
   return -1;
 }
 
+std::int64_t find_last_in_linear_time(const Text& text, const Text& needle, std::int64_t start, std::int64_t end) {
+  if (needle.is_wide && !text.is_wide) return -1;
+  const auto reverse = [](const Text& original, std::int64_t from, std::int64_t to, std::string& storage) {
+    for (std::int64_t index = to - 1; index >= from; --index)
+      storage.append(original.address(index), bytes_for(1, original.is_wide));
+    Text reversed = original;
+    reversed.data = storage.data();
+    reversed.length = to - from;
+    return reversed;
+  };
+  std::string text_storage;
+  std::string needle_storage;
+  const std::int64_t found = find_in_linear_time(reverse(text, start, end, text_storage),
+                                                 reverse(needle, 0, needle.length, needle_storage), 0, end - start);
+  return found < 0 ? -1 : end - found - needle.length;
+}
+
 }  // namespace
 
 Value Text::slice_bytes(Vm& vm, std::int64_t start, std::int64_t end) const {
@@ -89,10 +106,12 @@ std::int64_t find_last(const Text& text, const Text& needle, std::int64_t start,
   if (needle.length == 0) return end;
   const char32_t first = needle.at(0);
   const char32_t last = needle.at(needle.length - 1);
-  for (std::int64_t position = end - needle.length; position >= start; --position)
-    if (text.at(position) == first && text.at(position + needle.length - 1) == last &&
-        matches_at(text, needle, position))
-      return position;
+  std::int64_t budget = end - start;  // for false starts, before copying the text becomes the cheaper way
+  for (std::int64_t position = end - needle.length; position >= start; --position) {
+    if (text.at(position) != first || text.at(position + needle.length - 1) != last) continue;
+    if (matches_at(text, needle, position)) return position;
+    if ((budget -= needle.length) < 0) return find_last_in_linear_time(text, needle, start, end);
+  }
   return -1;
 }
 

@@ -1,4 +1,6 @@
 // The text methods that look for something: finding, stripping, splitting and replacing.
+#include <vector>
+
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
@@ -105,6 +107,12 @@ Value strip_side(Vm& vm, Arguments arguments, Side side, const char* complaint) 
   if (arguments[1].is_absent_or_none())
     return strip_where(vm, text, side, [&](std::int64_t index) { return is_space_at(text, index); });
   const Text unwanted = TRY(operand(vm, text, arguments[1], complaint));
+  if (unwanted.length > 256) {
+    // Trying each of so many in turn would take quadratic time.
+    std::vector<bool> is_unwanted(unicode::last_code_point + 1);
+    for (std::int64_t index = 0; index < unwanted.length; ++index) is_unwanted[unwanted.at(index)] = true;
+    return strip_where(vm, text, side, [&](std::int64_t index) -> bool { return is_unwanted[text.at(index)]; });
+  }
   return strip_where(vm, text, side, [&](std::int64_t index) {
     const char32_t character = text.at(index);
     for (std::int64_t candidate = 0; candidate < unwanted.length; ++candidate)

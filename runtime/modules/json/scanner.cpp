@@ -52,8 +52,8 @@ class Scanner {
   Value read_value() {
     switch (peek()) {
       case '"': ++position_; return read_string();
-      case '{': return read_object();
-      case '[': return read_array();
+      case '{':
+      case '[': return read_container();
       case 'n': return take("null") ? Value::none() : fail("Expecting value");
       case 't': return take("true") ? Value::boolean(true) : fail("Expecting value");
       case 'f': return take("false") ? Value::boolean(false) : fail("Expecting value");
@@ -180,7 +180,6 @@ class Scanner {
   // Calls `read_element` for each element between the bracket at the position and `closer`.
   template <class ReadElement>
   bool read_elements(char32_t closer, ReadElement read_element) {
-    MUST(check_stack(vm_));
     ++position_;
     skip_spaces();
     if (take(closer)) return true;
@@ -191,6 +190,16 @@ class Scanner {
       if (!take(',')) return fail("Expecting ',' delimiter");
       skip_spaces();
     }
+  }
+
+  Value read_container() {
+    const bool is_array = peek() == '[';
+    MUST(check_nesting(
+        vm_, levels_++,
+        is_array ? "decoding a JSON array from a unicode string" : "decoding a JSON object from a unicode string"));
+    const Value container = is_array ? read_array() : read_object();
+    --levels_;
+    return container;
   }
 
   Value read_array() {
@@ -239,6 +248,7 @@ class Scanner {
   Str* text_;
   std::int64_t position_;
   const Options& options_;
+  std::int64_t levels_ = 0;
 };
 
 Result<std::int64_t> checked_start(Vm& vm, Arguments arguments) {

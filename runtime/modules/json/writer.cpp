@@ -97,10 +97,11 @@ class Writer {
     }
     if (is_literal(value)) return write_literal(value);
 
-    MUST(check_stack(vm_));
+    const std::int64_t levels = innermost_ == nullptr ? 0 : innermost_->levels + 1;
+    MUST(check_nesting(vm_, levels, "encoding a JSON object"));
     for (const Enclosing* outer = innermost_; options_.checks_cycles && outer != nullptr; outer = outer->outer)
       if (outer->value == value) return raise(vm_, Error::ValueError, "Circular reference detected");
-    const Enclosing enclosing{value, innermost_};
+    const Enclosing enclosing{value, innermost_, levels};
     innermost_ = &enclosing;
     const bool succeeded = write_compound(value);
     innermost_ = enclosing.outer;
@@ -112,6 +113,7 @@ class Writer {
   struct Enclosing {
     Value value;
     const Enclosing* outer;
+    std::int64_t levels;
   };
 
   bool write_literal(Value value) {
