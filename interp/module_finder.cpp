@@ -68,8 +68,8 @@ bool is_main_script(Vm& vm, const std::string& filename) {
          stat(filename.c_str(), &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-// The versions of our modules in CPython's own library need its C extensions. CPython knows that folder by this file.
-bool is_cpython_library(const std::string& folder) { return has_type(folder + "os.py", S_IFREG); }
+// The versions of our modules in CPython's own library need its C extensions.
+bool is_cpython_library(const std::string& folder) { return has_type(folder + "genericpath.py", S_IFREG); }
 
 }  // namespace
 
