@@ -254,8 +254,9 @@ constexpr FunctionSpec import_functions[]{{"__import__(name, globals=, locals=, 
 Value import_module(Vm& vm, Str* name) { return import_absolute(vm, name, Importer::library); }
 
 Value import_name(Vm& vm, Str* name, Dict* globals, Value from_names, std::int64_t level) {
-  const Value hook = get_name(vm, vm.builtins, "__import__");
-  const bool is_replaced = hook && !(hook.is<NativeFunction>() && hook.as<NativeFunction>()->body == builtin_import);
+  const Value hook = get_name(vm, builtins_for(vm, globals), "__import__");
+  if (!hook) return raise(vm, Error::ImportError, "__import__ not found");
+  const bool is_replaced = !(hook.is<NativeFunction>() && hook.as<NativeFunction>()->body == builtin_import);
   if (is_replaced && importer_with(vm, globals) == Importer::script)
     return call(vm, hook, {name, globals, Value::none(), from_names, Value::small_int(level)});
   return import_by_the_rules(vm, name, globals, from_names, level);

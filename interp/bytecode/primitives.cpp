@@ -2,6 +2,7 @@
 #include "interp/bytecode/primitives.h"
 
 #include "interp/import.h"
+#include "runtime/builtins/builtins.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/exception.h"
@@ -77,7 +78,7 @@ Value primitives::load_name(Vm& vm, Arguments arguments) {
   Str* name = arguments[1].as<Str>();
   Value found = TRY(find_in_namespace(vm, arguments[0], name));
   if (!found) found = get_name(vm, arguments[2].as<Dict>(), name);
-  if (!found) found = get_name(vm, vm.builtins, name);
+  if (!found) found = get_name(vm, builtins_for(vm, arguments[2].as<Dict>()), name);
   return found ? found : raise_undefined_name(vm, name);
 }
 

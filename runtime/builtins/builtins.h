@@ -12,5 +12,7 @@ extern const std::span<const FunctionSpec> console_builtins;
 
 // The module whose globals are `vm.builtins`.
 Module* builtins_module(Vm& vm);
+// The builtins that code with these globals sees: `eval(text, {"__builtins__": {}})` chooses its own.
+Dict* builtins_for(Vm& vm, Dict* globals);
 
 }  // namespace viper

@@ -31,6 +31,13 @@ void define_class(Vm& vm, Module* module, Class* type) { set_name(vm, module->gl
 
 Module* builtins_module(Vm& vm) { return vm.state(&module_key).as<Module>(); }
 
+Dict* builtins_for(Vm& vm, Dict* globals) {
+  const Value chosen = get_name(vm, globals, vm.name(Special::builtins));
+  if (!chosen) return vm.builtins;
+  if (chosen.is<Module>()) return chosen.as<Module>()->globals;
+  return chosen.is<Dict>() ? chosen.as<Dict>() : new_dict(vm);
+}
+
 bool install_builtins(Vm& vm) {
   Module* module = new_module(vm, intern(vm, "builtins"));
   MUST(dict_update(vm, vm.builtins, module->globals));

@@ -1,6 +1,7 @@
 // Keeps the cells of a dict in step with its entries.
 #include "runtime/objects/name_cell.h"
 
+#include "runtime/builtins/builtins.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/str.h"
 
@@ -32,7 +33,7 @@ NameCell* cell_for(Vm& vm, Dict* dict, Str* name) {
 
 NameCell* global_cell(Vm& vm, Dict* globals, Str* name) {
   NameCell* cell = cell_for(vm, globals, name);
-  if (!cell->builtin) cell->builtin.set(cell, cell_for(vm, vm.builtins, name));
+  if (!cell->builtin) cell->builtin.set(cell, cell_for(vm, builtins_for(vm, globals), name));
   return cell;
 }
 
