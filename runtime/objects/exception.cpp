@@ -291,7 +291,8 @@ void add_traceback(Vm& vm, Exception* exception, Code* code, std::int64_t positi
 
 Result<bool> exception_matches(Vm& vm, Value exception, Value classes) {
   bool matches = false;
-  for (const Value candidate : classes.is<Tuple>() ? classes.as<Tuple>()->span() : std::span<const Value>(&classes, 1)) {
+  for (const Value candidate :
+       classes.is<Tuple>() ? classes.as<Tuple>()->span() : std::span<const Value>(&classes, 1)) {
     if (!is_exception_class(candidate))
       return raise(vm, Error::TypeError, "catching classes that do not inherit from BaseException is not allowed");
     matches = matches || has_class(vm, exception, candidate.as<Class>());

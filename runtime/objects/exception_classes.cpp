@@ -56,7 +56,8 @@ bool initialize_name_error(Vm& vm, Value self, Arguments arguments) {
 }
 
 bool initialize_attribute_error(Vm& vm, Value self, Arguments arguments) {
-  return initialize_with_keywords(vm, self, arguments, "AttributeError(*, name=, obj=)", {Detail::name, Detail::object});
+  return initialize_with_keywords(vm, self, arguments, "AttributeError(*, name=, obj=)",
+                                  {Detail::name, Detail::object});
 }
 
 bool initialize_import_error(Vm& vm, Value self, Arguments arguments) {
@@ -111,7 +112,8 @@ Value construct_os_error(Vm& vm, Class* type, Arguments arguments) {
   if (type == exception_class(vm, Error::OSError) && has_error_number(arguments) && is_int(arguments[0]) &&
       int_to_int64(arguments[0], number))
     type = exception_class(vm, error_for_number(number));
-  return new_exception(vm, type, type->overrides(Special::init) ? vm.empty_tuple : new_tuple(vm, arguments.positional()));
+  return new_exception(vm, type,
+                       type->overrides(Special::init) ? vm.empty_tuple : new_tuple(vm, arguments.positional()));
 }
 
 bool initialize_os_error(Vm& vm, Value self, Arguments arguments) {
@@ -133,7 +135,8 @@ bool initialize_os_error(Vm& vm, Value self, Arguments arguments) {
 Str* os_error_str(Vm& vm, Value self) {
   const auto* exception = self.as<Exception>();
   const Value filename = assigned_detail(exception, Detail::filename);
-  if (!filename && !(assigned_detail(exception, Detail::error_number) && assigned_detail(exception, Detail::description)))
+  if (!filename &&
+      !(assigned_detail(exception, Detail::error_number) && assigned_detail(exception, Detail::description)))
     return exception_type.str(vm, self);
   Str* text = format_message(vm, "[Errno {}] {}",
                              {TRY(str_of(vm, detail_of(exception, Detail::error_number))),
@@ -214,7 +217,8 @@ bool initialize_unicode_error(Vm& vm, Value self, Arguments arguments) {
   const auto expected = std::span(details).subspan(error == Error::UnicodeTranslateError ? 1 : 0);
   MUST(exception_type.initialize(vm, self, arguments));
   if (arguments.count != expected.size())
-    return raise(vm, Error::TypeError, "function takes exactly {} arguments ({} given)", expected.size(), arguments.count);
+    return raise(vm, Error::TypeError, "function takes exactly {} arguments ({} given)", expected.size(),
+                 arguments.count);
   for (std::size_t index = 0; index < expected.size(); ++index) {
     Value value = arguments[index];
     if (expected[index] == Detail::start || expected[index] == Detail::end) {
@@ -233,7 +237,8 @@ bool initialize_unicode_error(Vm& vm, Value self, Arguments arguments) {
 std::string describe_culprit(Value object, std::int64_t index) {
   std::array<char, 32> text{};
   if (object.is<Bytes>() && index >= 0 && index < object.as<Bytes>()->length) {
-    std::snprintf(text.data(), text.size(), "byte 0x%02x", static_cast<std::uint8_t>(object.as<Bytes>()->data()[index]));
+    std::snprintf(text.data(), text.size(), "byte 0x%02x",
+                  static_cast<std::uint8_t>(object.as<Bytes>()->data()[index]));
   } else if (object.is<Str>() && index >= 0 && index < object.as<Str>()->length) {
     const auto code = static_cast<unsigned>(object.as<Str>()->at(index));
     const char* pattern = code <= 0xFF     ? "character '\\x%02x'"
@@ -293,10 +298,12 @@ constexpr TypeSpec describe(Error error, const char* name, const TypeSpec* base)
       spec.construct = construct_os_error;
       break;
     case UnicodeDecodeError:
-      add(unicode_error_properties, initialize_unicode_error<UnicodeDecodeError>, unicode_error_str<UnicodeDecodeError>);
+      add(unicode_error_properties, initialize_unicode_error<UnicodeDecodeError>,
+          unicode_error_str<UnicodeDecodeError>);
       break;
     case UnicodeEncodeError:
-      add(unicode_error_properties, initialize_unicode_error<UnicodeEncodeError>, unicode_error_str<UnicodeEncodeError>);
+      add(unicode_error_properties, initialize_unicode_error<UnicodeEncodeError>,
+          unicode_error_str<UnicodeEncodeError>);
       break;
     case UnicodeTranslateError:
       add(unicode_error_properties, initialize_unicode_error<UnicodeTranslateError>,

@@ -4,6 +4,7 @@
 #include "runtime/engine.h"
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/dict.h"
+#include "runtime/objects/members.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/operators.h"
@@ -139,7 +140,8 @@ bool check_closure(Vm& vm, const Code* code, const Tuple* closure) {
                  closure->length);
   }
   for (const Value cell : closure->span())
-    if (!cell.is<Cell>()) return raise(vm, Error::TypeError, "arg 5 (closure) expected cell, found {}", type_name(vm, cell));
+    if (!cell.is<Cell>())
+      return raise(vm, Error::TypeError, "arg 5 (closure) expected cell, found {}", type_name(vm, cell));
   return true;
 }
 
@@ -151,7 +153,8 @@ Value construct_function(Vm& vm, Class*, Arguments arguments) {
     return raise(vm, Error::TypeError, "function() argument 'code' must be code, not {}", type_name(vm, code));
   if (!globals.is<Dict>())
     return raise(vm, Error::TypeError, "function() argument 'globals' must be dict, not {}", type_name(vm, globals));
-  if (!name.is_absent_or_none() && !name.is<Str>()) return raise(vm, Error::TypeError, "arg 3 (name) must be None or string");
+  if (!name.is_absent_or_none() && !name.is<Str>())
+    return raise(vm, Error::TypeError, "arg 3 (name) must be None or string");
   if (!defaults.is_absent_or_none() && !defaults.is<Tuple>())
     return raise(vm, Error::TypeError, "arg 4 (defaults) must be None or tuple");
   if (!closure.is<Tuple>() && (!closure.is_absent_or_none() || code.as<Code>()->free_count != 0))
@@ -170,7 +173,8 @@ Value construct_function(Vm& vm, Class*, Arguments arguments) {
 }
 
 Str* function_repr(Vm& vm, Value self) {
-  return format_message(vm, "<function {} at {}>", {get_detail<Special::qualname>(vm, self).as<Str>(), address_text(self)});
+  return format_message(vm, "<function {} at {}>",
+                        {get_detail<Special::qualname>(vm, self).as<Str>(), address_of(self)});
 }
 
 constexpr PropertySpec function_properties[] = {
@@ -203,7 +207,7 @@ void trace_code(Object* self, Tracer& tracer) {
 Str* code_repr(Vm& vm, Value self) {
   const auto* code = self.as<Code>();
   return format_message(vm, "<code object {} at {}, file \"{}\", line {}>",
-                        {code->name, address_text(self), code->filename, code->first_line});
+                        {code->name, address_of(self), code->filename, code->first_line});
 }
 
 // The numbers are those of the `inspect` module's CO_ constants.
@@ -263,9 +267,9 @@ Value construct_cell(Vm& vm, Class*, Arguments arguments) {
 
 Str* cell_repr(Vm& vm, Value self) {
   const Value contents = self.as<Cell>()->value;
-  if (!contents) return format_message(vm, "<cell at {}: empty>", {address_text(self)});
+  if (!contents) return format_message(vm, "<cell at {}: empty>", {address_of(self)});
   return format_message(vm, "<cell at {}: {} object at {}>",
-                        {address_text(self), type_name(vm, contents), address_text(contents)});
+                        {address_of(self), type_name(vm, contents), address_of(contents)});
 }
 
 Value compare_cells(Vm& vm, Comparison comparison, Value self, Value other) {

@@ -5,6 +5,7 @@
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/exception_details.h"
 #include "runtime/objects/generator_steps.h"
+#include "runtime/objects/members.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/attributes.h"
@@ -239,7 +240,7 @@ Value get_from_function(Vm& vm, Value self) {
 
 Str* generator_repr(Vm& vm, Value self) {
   const Str* name = TRY(get_from_function<Special::qualname>(vm, self)).as<Str>();
-  return format_message(vm, "<{} object {} at {}>", {type_name(vm, self), name, address_text(self)});
+  return format_message(vm, "<{} object {} at {}>", {type_name(vm, self), name, address_of(self)});
 }
 
 Value get_running(Vm&, Value self) {
@@ -336,7 +337,9 @@ Delegated resume_generator(Vm& vm, Generator* generator, Value sent) {
   return {value, value && generator->is_finished()};
 }
 
-Value value_or_stop(Vm& vm, Delegated step) { return step.is_finished ? raise_stop_iteration(vm, step.value) : step.value; }
+Value value_or_stop(Vm& vm, Delegated step) {
+  return step.is_finished ? raise_stop_iteration(vm, step.value) : step.value;
+}
 
 Delegated delegate_to(Vm& vm, Value iterator, Value sent) {
   if (!sent && pending_is(vm, Error::GeneratorExit)) {

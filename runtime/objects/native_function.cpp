@@ -4,6 +4,7 @@
 #include "runtime/modules/embedded_sources.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/hidden_code.h"
+#include "runtime/objects/members.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/attributes.h"
@@ -57,7 +58,8 @@ Str* native_repr(Vm& vm, Value self) {
   const auto* function = self.as<NativeFunction>();
   if (!function->owner) return format_message(vm, "<built-in function {}>", {function->name});
   if (function->spec->kind == MethodKind::static_method)
-    return format_message(vm, "<built-in method {} of type object at {}>", {function->name, address_text(function->owner)});
+    return format_message(vm, "<built-in method {} of type object at {}>",
+                          {function->name, address_of(function->owner)});
   return format_message(vm, "<method '{}' of '{}' objects>", {function->name, function->owner->name});
 }
 
@@ -117,7 +119,7 @@ Str* method_repr(Vm& vm, Value self) {
   const Value instance = self.as<BoundMethod>()->self;
   if (function.is<NativeFunction>() && function.as<NativeFunction>()->owner) {
     return format_message(vm, "<built-in method {} of {} object at {}>",
-                          {function.as<NativeFunction>()->name, type_name(vm, instance), address_text(instance)});
+                          {function.as<NativeFunction>()->name, type_name(vm, instance), address_of(instance)});
   }
   Value name = TRY(find_attribute(vm, function, vm.name(Special::qualname)));
   if (!name) name = TRY(find_attribute(vm, function, vm.name(Special::name)));

@@ -32,8 +32,10 @@ constinit const TypeSpec none_type{
 constinit const TypeSpec not_implemented_type{
     .name = "NotImplementedType",
     .layout = Layout::not_implemented,
-    .construct = [](Vm& vm, Class*,
-                    Arguments given) { return give_singleton(vm, given, "NotImplementedType", Value::not_implemented()); },
+    .construct =
+        [](Vm& vm, Class*, Arguments given) {
+          return give_singleton(vm, given, "NotImplementedType", Value::not_implemented());
+        },
     .repr = singleton_repr,
     .truth = [](Vm&, Value) -> Result<bool> { return true; },
     .methods = global_methods,

@@ -39,7 +39,9 @@ std::span<const Value> names_in(const Tuple* keywords) {
   return keywords == nullptr ? std::span<const Value>() : keywords->span();
 }
 
-std::size_t named_count(const Code* code) { return code->signature.positional_count + code->signature.keyword_only_count; }
+std::size_t named_count(const Code* code) {
+  return code->signature.positional_count + code->signature.keyword_only_count;
+}
 
 // The parameter that takes this keyword, or `named_count` if none does.
 std::size_t parameter_for(const Code* code, Value keyword) {
@@ -102,7 +104,9 @@ class Mismatch {
     return raise(vm_, Error::TypeError, pattern, name.as<Str>(), parts...);
   }
 
-  std::string name_of(std::size_t parameter) const { return to_utf8(code_->variable_names->items()[parameter].as<Str>()); }
+  std::string name_of(std::size_t parameter) const {
+    return to_utf8(code_->variable_names->items()[parameter].as<Str>());
+  }
 
   bool is_among_keywords(std::size_t parameter) const {
     for (const Value keyword : names_in(arguments_.keywords))
@@ -124,11 +128,12 @@ class Mismatch {
     };
     const std::int64_t most = code_->signature.positional_count;
     const std::int64_t defaults = function_->defaults ? function_->defaults->length : 0;
-    const std::string takes =
-        defaults == 0 ? counted(most, " positional argument")
-                      : "from " + std::to_string(most - defaults) + " to " + std::to_string(most) + " positional arguments";
+    const std::string takes = defaults == 0 ? counted(most, " positional argument")
+                                            : "from " + std::to_string(most - defaults) + " to " +
+                                                  std::to_string(most) + " positional arguments";
     std::int64_t keyword_only = 0;
-    for (std::size_t index = most; index < named_count(code_); ++index) keyword_only += is_among_keywords(index) ? 1 : 0;
+    for (std::size_t index = most; index < named_count(code_); ++index)
+      keyword_only += is_among_keywords(index) ? 1 : 0;
     const auto given = static_cast<std::int64_t>(arguments_.count);
     if (keyword_only == 0) return complain("{}() takes {} but {} {} given", takes, given, given == 1 ? "was" : "were");
     return complain("{}() takes {} but {} (and {}) were given", takes, counted(given, " positional argument"),
@@ -151,7 +156,8 @@ class Mismatch {
       if (index != 0) list += index + 1 < names.size() ? ", " : names.size() == 2 ? " and " : ", and ";
       list += "'" + names[index] + "'";
     }
-    return complain("{}() missing {} required {} argument{}: {}", names.size(), kind, names.size() == 1 ? "" : "s", list);
+    return complain("{}() missing {} required {} argument{}: {}", names.size(), kind, names.size() == 1 ? "" : "s",
+                    list);
   }
 
   Vm& vm_;
@@ -203,7 +209,7 @@ Value call_unpacked(Vm& vm, Value callable, std::span<const Value> positional, D
   Tuple* names = allocate_tuple(vm, keywords_or_null->length);
   ValueRun run(vm, positional.size() + names->length);
   for (const Value value : positional) run.add(value);
-  for (std::int64_t at = 0, count = 0; const DictEntry* entry = next_entry(keywords_or_null, at); ++count) {
+  for (std::int64_t at = 0, count = 0; const DictEntry *entry = next_entry(keywords_or_null, at); ++count) {
     if (!entry->key.is<Str>()) return raise(vm, Error::TypeError, "keywords must be strings");
     names->set(count, intern(vm, entry->key.as<Str>()));
     run.add(entry->value);
@@ -231,7 +237,8 @@ bool plan_binding(Vm& vm, Function* function, std::size_t positional_count, cons
   const Signature& signature = code->signature;
   if (positional_count > signature.positional_count && !signature.has_star) return false;
   const std::size_t named = named_count(code);
-  const auto by_position = static_cast<std::uint32_t>(std::min<std::size_t>(positional_count, signature.positional_count));
+  const auto by_position =
+      static_cast<std::uint32_t>(std::min<std::size_t>(positional_count, signature.positional_count));
   for (std::uint32_t index = 0; index < named; ++index)
     sources[index] = index < by_position ? ArgumentSource{From::argument, index} : unfilled;
 

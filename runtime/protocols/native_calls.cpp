@@ -29,7 +29,8 @@ class NativeBinder {
       if (index == signature_.count) {
         if (unknown == nullptr) unknown = keyword;
       } else if (bound[index]) {
-        return complain("argument for {}() given by name ('{}') and position ({})", signature_.name, keyword, index + 1);
+        return complain("argument for {}() given by name ('{}') and position ({})", signature_.name, keyword,
+                        index + 1);
       } else {
         bound[index] = arguments_.values[arguments_.count + at];
       }
@@ -116,11 +117,12 @@ bool takes_self(const NativeFunction* function) {
 
 bool check_self(Vm& vm, const NativeFunction* function, Value self) {
   const Class* owner = function->owner;
-  if (!self) return raise(vm, Error::TypeError, "unbound method {}.{}() needs an argument", owner->name, function->name);
+  if (!self)
+    return raise(vm, Error::TypeError, "unbound method {}.{}() needs an argument", owner->name, function->name);
   if (function->spec->kind == MethodKind::instance) {
     if (class_of(vm, self) == owner || has_class(vm, self, owner)) return true;
-    return raise(vm, Error::TypeError, "descriptor '{}' for '{}' objects doesn't apply to a '{}' object", function->name,
-                 owner->name, type_name(vm, self));
+    return raise(vm, Error::TypeError, "descriptor '{}' for '{}' objects doesn't apply to a '{}' object",
+                 function->name, owner->name, type_name(vm, self));
   }
   if (self.is<Class>() && is_subclass(self.as<Class>(), owner)) return true;
   return raise(vm, Error::TypeError, "descriptor '{}' requires a subtype of '{}'", function->name, owner->name);

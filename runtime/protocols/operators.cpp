@@ -4,6 +4,7 @@
 #include "runtime/objects/float.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
+#include "runtime/objects/members.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/special_methods.h"
@@ -33,7 +34,8 @@ Str* method_name(Vm& vm, BinaryOperator operation, Form form) {
 }
 
 bool has_slot(const TypeSpec* native, BinaryOperator operation, Form form) {
-  return ((form == Form::in_place ? native->in_place_operators : native->binary_operators) & operator_set(operation)) != 0;
+  return ((form == Form::in_place ? native->in_place_operators : native->binary_operators) & operator_set(operation)) !=
+         0;
 }
 
 // Whether `+` and `*` mean concatenation and repetition, which Python tries only after every numeric meaning.
@@ -57,9 +59,9 @@ Offer offer_of(Vm& vm, Class* type, BinaryOperator operation, Form form) {
   if (type->overrides(operation)) {
     Str* name = method_name(vm, operation, form);
     const Value found = find_in_class(vm, type, name);
-    const auto* wrapper = found.is<NativeFunction>() ? found.as<NativeFunction>() : nullptr;
-    const bool wraps_slot = is_built_in && wrapper != nullptr && wrapper->name.get() == name && wrapper->owner &&
-                            wrapper->owner->native->binary == native->binary;
+    const auto* wrapper = found.as<Member>();
+    const bool wraps_slot = is_built_in && found.is_object() && class_of(vm, found)->spec == &slot_wrapper_type &&
+                            wrapper->name.get() == name && wrapper->owner->native->binary == native->binary;
     if (found && !wraps_slot) return {.method = found, .exists = true};
   }
   if (!is_built_in) return {};
@@ -89,15 +91,19 @@ Value try_binary(Vm& vm, const Attempt& attempt, BinaryOperator operation, Value
     return raise(vm, Error::TypeError, "can only concatenate {} (not \"{}\") to {}", name, type_name(vm, right), name);
   }
   if (operation == BinaryOperator::multiply) {
-    const Value count = is_last_resort(left, Form::plain) ? right : is_last_resort(right, Form::reflected) ? left : Value();
-    if (count) return raise(vm, Error::TypeError, "can't multiply sequence by non-int of type '{}'", type_name(vm, count));
+    const Value count = is_last_resort(left, Form::plain)        ? right
+                        : is_last_resort(right, Form::reflected) ? left
+                                                                 : Value();
+    if (count)
+      return raise(vm, Error::TypeError, "can't multiply sequence by non-int of type '{}'", type_name(vm, count));
   }
   const char* suffix = in_place ? "=" : operation == BinaryOperator::power ? " or pow()" : "";
   return raise(vm, Error::TypeError, "unsupported operand type(s) for {}{}: '{}' and '{}'",
                binary_symbols[static_cast<std::size_t>(operation)], suffix, type_name(vm, left), type_name(vm, right));
 }
 
-Value follow_binary_plan(Vm& vm, BinaryOperator operation, bool in_place, Value left, Value right, std::size_t skipped) {
+Value follow_binary_plan(Vm& vm, BinaryOperator operation, bool in_place, Value left, Value right,
+                         std::size_t skipped) {
   const OperatorPlan plan = plan_binary(vm, operation, in_place, class_of(vm, left), class_of(vm, right));
   for (std::size_t index = skipped; index < plan.count; ++index) {
     const Value result = try_binary(vm, plan.attempts[index], operation, left, right);
@@ -128,7 +134,8 @@ constexpr const char* comparison_symbols[] = {"<", "<=", "==", "!=", ">", ">="};
 constexpr Special special_for(Comparison comparison) {
   return static_cast<Special>(static_cast<int>(Special::lt) + static_cast<int>(comparison));
 }
-static_assert(special_for(Comparison::not_equal) == Special::ne && special_for(Comparison::greater_equal) == Special::ge);
+static_assert(special_for(Comparison::not_equal) == Special::ne &&
+              special_for(Comparison::greater_equal) == Special::ge);
 
 constexpr Comparison mirrored(Comparison comparison) {
   using enum Comparison;
@@ -247,7 +254,8 @@ Value unary_operation(Vm& vm, UnaryOperator operation, Value operand) {
   const auto index = static_cast<std::size_t>(operation);
   const Class* type = class_of(vm, operand);
   if (type->overrides(specials[index])) return call_special(vm, operand, specials[index]);
-  if ((type->native->unary_operators & operator_set(operation)) != 0) return type->native->unary(vm, operation, operand);
+  if ((type->native->unary_operators & operator_set(operation)) != 0)
+    return type->native->unary(vm, operation, operand);
   return raise(vm, Error::TypeError, "bad operand type for {}: '{}'", names[index], type_name(vm, operand));
 }
 

@@ -34,7 +34,4 @@ class Nesting {
   Vm& vm_;
 };
 
-// "0x7f3a5c0012f0", for the `repr` of objects that have only an identity to show.
-std::string address_text(Value value);
-
 }  // namespace viper

@@ -1,7 +1,6 @@
 // `repr`, `str`, `ascii` and `format`, for any value.
 #include "runtime/protocols/text.h"
 
-#include <cinttypes>
 #include <cstdio>
 
 #include "runtime/objects/list.h"
@@ -25,12 +24,6 @@ List* containers_being_shown(Vm& vm) {
 }
 
 }  // namespace
-
-std::string address_text(Value value) {
-  std::array<char, 24> text;
-  std::snprintf(text.data(), text.size(), "0x%" PRIx64, value.bits());
-  return text.data();
-}
 
 Str* repr_of(Vm& vm, Value value) {
   const Nesting nesting(vm);
