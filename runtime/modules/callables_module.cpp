@@ -1,4 +1,4 @@
-// `_callables`: lets library code that is written in Viper behave as CPython's C functions do.
+// `_callables`: what library code needs in order to pass for a built-in function, and to learn about its callers.
 #include "runtime/engine.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/dict.h"
@@ -6,6 +6,7 @@
 #include "runtime/objects/int.h"
 #include "runtime/objects/str.h"
 #include "runtime/protocols/attributes.h"
+#include "runtime/source_files.h"
 
 namespace viper {
 namespace {
@@ -46,11 +47,18 @@ Value calling_globals(Vm& vm, Arguments arguments) {
   return globals != nullptr ? globals : new_dict(vm);
 }
 
+Value read_source_line(Vm& vm, Arguments arguments) {
+  if (!arguments[0].is<Str>() || !arguments[1].is_small_int() || arguments[1].as_small_int() > INT32_MAX)
+    return vm.empty_str;
+  return new_str(vm, source_line(to_utf8(arguments[0].as<Str>()), static_cast<int>(arguments[1].as_small_int())));
+}
+
 constexpr FunctionSpec functions[] = {
     {"builtin(function, /)", builtin},
     {"calling_globals(frames_up, /)", calling_globals},
     {"hidden(function, /)", hidden},
     {"index(a, /)", [](Vm& vm, Arguments arguments) { return to_index_value(vm, arguments[0]); }},
+    {"source_line(filename, line, /)", read_source_line},
     {"special_method(object, name, /)", special_method},
 };
 
