@@ -491,6 +491,14 @@ leave: {
     case Operation::set_attribute:
     case Operation::set_item: NEXT();
     case Operation::for_prepare: registers[pc->a + 1] = registers[pc->a + 2] = Value::none(); break;
+    case Operation::call:
+    case Operation::call_unpacked:  // compiled code inlines `next` and `send`
+      if (has_finished) CHECKED(helpers::raise_stop_iteration(vm, result));
+      break;
+    case Operation::unpack:
+      for (std::int64_t index = 0; index < pc->c; ++index) registers[pc->a + index] = result.as<Tuple>()->at(index);
+      NEXT();
+    case Operation::load_super_method:
     case Operation::load_method: registers[pc->a + 1] = Value(); break;
     case Operation::logical_not: result = Value::boolean(!result.as_bool()); break;
     case Operation::contains: result = Value::boolean(result.as_bool() != (pc->flags != 0)); break;

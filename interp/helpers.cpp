@@ -224,6 +224,10 @@ Generator* make_generator(Vm& vm, Function* function, Bytecode* code) {
   return generator;
 }
 
+Value raise_stop_iteration(Vm& vm, Value returned) {
+  return raise_with_argument(vm, exception_class(vm, Error::StopIteration), returned.is_none() ? Value() : returned);
+}
+
 Value raise(Vm& vm, Value raised, Value cause_or_empty) {
   return raise_exception(vm, TRY(exception_to_raise(vm, raised, cause_or_empty)));
 }

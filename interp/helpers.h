@@ -23,8 +23,9 @@ Value matches(Vm& vm, Value exception, Value classes);
 // A `for` keeps three registers. Over a range they hold its step, next value and stop; over an exact list, tuple or
 // str, the sequence and an index; over anything else, its iterator. What is left over is None.
 // The range's numbers must leave room for one more step.
+inline constexpr std::int64_t cursor_limit = std::int64_t{1} << 46;
 constexpr bool is_cursor_number(Value number) {
-  return number.is_small_int() && Value::fits_small_int(number.as_small_int() * 2);
+  return number.is_small_int() && number.as_small_int() >= -cursor_limit && number.as_small_int() < cursor_limit;
 }
 inline bool is_cursor_sequence(Value value) {
   return value.is_exact<List>() || value.is_exact<Tuple>() || value.is_exact<Str>();
@@ -50,6 +51,7 @@ Value call_unpacked(Vm& vm, Value callee, Value positional, Value keywords);
 Value call_first(Vm& vm, Arguments arguments);
 Function* make_function(Vm& vm, Bytecode* code, const Value* run, bool has_details);
 Generator* make_generator(Vm& vm, Function* function, Bytecode* code);
+Value raise_stop_iteration(Vm& vm, Value returned);
 Value raise(Vm& vm, Value raised, Value cause_or_empty);
 
 }  // namespace viper::helpers

@@ -313,6 +313,9 @@ class CodeGenerator {
         a_.test(eax, eax);
         return CondCode::kZ;
       }
+      case Opcode::guard_shape_or_none:
+        a_.short_().j(negated(test_kind(registers_.use(guard[0]), KindBit::none)), passed);
+        [[fallthrough]];
       case Opcode::guard_shape:
         a_.cmp(dword_ptr(registers_.use(guard[0])), static_cast<std::uint32_t>(guard.descriptor<KnownShape>().id));
         return CondCode::kNE;

@@ -22,6 +22,7 @@ class GuardsPass final : public Pass {
       case guard_int: return visit_kind(operation, KindBit::small_int);
       case guard_wide_int:
         return segment.facts(operation[0]).kinds == KindBit::small_int ? Ref::none : pass_on(operation);
+      case guard_shape_or_none:
       case guard_shape: return visit_shape(operation);
       case guard_not_invalidated: return std::exchange(may_be_invalid_, false) ? pass_on(operation) : Ref::none;
       case assume_kind: learn_kinds(operation[0], static_cast<std::uint8_t>(operation.word)); return Ref::none;
@@ -131,7 +132,9 @@ class GuardsPass final : public Pass {
     const Ref object = guard[0];
     auto wanted = guard.descriptor<KnownShape>();
     const KnownShape known = segment.shape_of(object);
-    if (known.id != no_shape && known.id != wanted.id) return segment.leave_at(guard);
+    if (segment.facts(object).kinds == KindBit::object) guard.opcode = guard_shape;
+    if (known.id != no_shape && known.id != wanted.id)
+      return guard.opcode == guard_shape ? segment.leave_at(guard) : pass_on(guard);
     if (known.id == no_shape) pass_on(guard);
     wanted.is_stable |= known.is_stable;
     segment.learn_shape(object, wanted);

@@ -14,6 +14,8 @@ class HeapPass final : public Pass {
   using Pass::Pass;
 
   Ref visit(ResOperation& operation) override {
+    if (const Regions clobbered = regions_clobbered_by(operation); clobbered != 0 && operation.opcode != widen_list)
+      std::erase_if(known_, [&](const Known& known) { return (known.reads & clobbered) != 0; });
     switch (operation.opcode) {
       case load: return visit_read(operation, {operation[0], Ref::none, operation.word, region_of(operation)});
       case load_element:
@@ -31,8 +33,6 @@ class HeapPass final : public Pass {
       }
       default: break;
     }
-    if (const Regions clobbered = regions_clobbered_by(operation); clobbered != 0)
-      std::erase_if(known_, [&](const Known& known) { return (known.reads & clobbered) != 0; });
     return pass_on(operation);
   }
 

@@ -76,7 +76,7 @@ class Hoister {
         return is_invariant_[index_of(argument)] != 0 && is_pinned[index_of(argument)] == 0;
       });
       is_invariant_[index] = has_invariant_arguments && can_move(operation);
-      if (operation.opcode == Opcode::guard_shape && is_invariant_[index] == 0) is_pinned[index_of(operation[0])] = 1;
+      if (guards_shape(operation) && is_invariant_[index] == 0) is_pinned[index_of(operation[0])] = 1;
     }
   }
 

@@ -116,8 +116,7 @@ Ref Segment::emit(ResOperation operation) {
   }
   if (is_all_constant && operation.is_guard() && operation.opcode != Opcode::guard_overflow) {
     const std::array words{trace[operation[0]].word, trace[operation.arguments().back()].word};
-    const bool can_change =
-        operation.opcode == Opcode::guard_shape && operation.descriptor<KnownShape>().is_stable == 0;
+    const bool can_change = guards_shape(operation) && operation.descriptor<KnownShape>().is_stable == 0;
     // An object may have left the guarded shape later in the recording. Only a second iteration meets other objects.
     if (!guard_holds(operation, words) && (!can_change || is_loop_body)) return leave_at(operation);
     if (!can_change) return Ref::none;
@@ -186,13 +185,14 @@ bool disturbs(const Trace& trace, const ResOperation& writer, const ResOperation
     const Ref base = trace[writer[0]].opcode == Opcode::interior ? trace[writer[0]][0] : writer[0];
     if (trace[base].opcode == Opcode::allocate) return false;
   }
-  if (reader.opcode == Opcode::guard_shape)
+  if (guards_shape(reader))
     return reader.descriptor<KnownShape>().is_stable == 0 &&
            (writer.opcode == Opcode::set_shape || runs_script(writer));
   const bool is_load = reader.effect() == Effect::reads;
   if (!is_load && reader.opcode != Opcode::call) return false;
   const Regions read = is_load ? regions(reader.descriptor<Place>().region) : reader.descriptor<const Helper*>()->reads;
-  if (traits_of(writer.opcode).descriptor != Descriptor::place) return (regions_clobbered_by(writer) & read) != 0;
+  if ((regions_clobbered_by(writer) & read) != 0) return true;
+  if (traits_of(writer.opcode).descriptor != Descriptor::place) return false;
   const auto written = writer.descriptor<Place>();
   if (!is_load) return (regions(written.region) & read & all_regions) != 0;
   // An item may be read only under a check of the length, and of the list's kind.

@@ -6,11 +6,12 @@
 namespace viper::jit {
 
 // Stores to one region never change another. `immutable` is written only while an object is being built.
-#define VIPER_REGIONS(ROW)                                                                                            \
-  ROW(immutable)                                                                                                      \
-  ROW(list_length)                                                                                                    \
-  ROW(list_storage) ROW(list_kind) ROW(list_item) ROW(cell) ROW(name_slot) ROW(name_value) ROW(table) ROW(dict_value) \
-      ROW(iterator) ROW(generator) ROW(exception) ROW(execution) ROW(bytes) ROW(attribute)
+#define VIPER_REGIONS(ROW)                                                                                        \
+  ROW(immutable)                                                                                                  \
+  ROW(list_length)                                                                                                \
+  ROW(list_storage)                                                                                               \
+  ROW(list_kind) ROW(list_item) ROW(cell) ROW(name_slot) ROW(name_value) ROW(table) ROW(dict_value) ROW(iterator) \
+      ROW(generator) ROW(exception) ROW(execution) ROW(bytes) ROW(attribute)
 enum class Region : std::uint8_t { VIPER_REGIONS(VIPER_AS_ENUMERATOR) };
 
 using Regions = std::uint32_t;
@@ -73,6 +74,10 @@ struct Helper {
   Regions writes = 0;
 };
 
+inline bool guards_shape(const ResOperation& operation) {
+  return operation.opcode == Opcode::guard_shape || operation.opcode == Opcode::guard_shape_or_none;
+}
+
 inline bool runs_script(const ResOperation& operation) {
   return operation.opcode == Opcode::call_assembler ||
          (operation.opcode == Opcode::call &&
@@ -91,6 +96,9 @@ inline bool is_removable(const ResOperation& operation) {
 inline Regions regions_clobbered_by(const ResOperation& operation) {
   if (runs_script(operation)) return all_regions;
   if (operation.opcode == Opcode::call) return operation.descriptor<const Helper*>()->writes;
+  // A global is also an entry of the dict that `globals()` gives.
+  if (operation.opcode == Opcode::store && operation.descriptor<Place>().region == Region::name_value)
+    return regions(Region::dict_value);
   if (operation.opcode == Opcode::reserve_list) return regions(Region::list_storage);
   return operation.opcode == Opcode::widen_list ? regions(Region::list_kind) : 0;
 }

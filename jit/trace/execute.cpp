@@ -174,6 +174,9 @@ bool guard_holds(const ResOperation& guard, std::span<const Word> arguments) {
     case Opcode::guard_exception: return arguments[0] == 0;
     case Opcode::guard_value: return arguments[0] == arguments[1];
     case Opcode::guard_kind: return (kind_bit_of(value) & guard.word) != 0;
+    case Opcode::guard_shape_or_none:
+      if (value.is_none()) return true;
+      [[fallthrough]];
     case Opcode::guard_shape: return value.is_object() && value.as_object()->shape == guard.descriptor<KnownShape>().id;
     case Opcode::guard_int: return value.is_small_int();
     case Opcode::guard_wide_int: return is_wide_int(value);

@@ -104,6 +104,7 @@ enum class Descriptor : std::uint8_t { none, number, place, allocation, kinds, s
   ROW(guard_value,          "??",  nothing,   guards,    none)   /* the second is a constant; not for floats */        \
   ROW(guard_kind,           "r",   nothing,   guards,    kinds)  /* one KindBit, or `object` and `none` */             \
   ROW(guard_shape,          "r",   nothing,   guards,    shape)  /* of what is known to be an object */                \
+  ROW(guard_shape_or_none,  "r",   nothing,   guards,    shape)  /* of what is known to be an object or None */        \
   ROW(guard_int,            "r",   nothing,   guards,    none)   /* passes a small int, and may pass any int64 */      \
   ROW(guard_wide_int,       "r",   nothing,   guards,    none)   /* passes any exact int that fits an int64 */         \
   ROW(guard_small,          "i",   nothing,   guards,    none)   /* fits 48 bits */                                    \

@@ -76,6 +76,11 @@ struct TargetToken {
   bool is_peeled = false;
   std::size_t guard_count = 0;  // in the peeled body
 
+  Type input_type(std::size_t index) const {
+    const std::size_t variables = state.variables.size();
+    return index < variables ? state.variables[index].type : short_preamble[hoisted[index - variables]].type;
+  }
+
   // Filled in by the backend.
   std::vector<Location> locations;
   const void* address = nullptr;

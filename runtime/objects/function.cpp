@@ -24,6 +24,7 @@ void trace_function(Object* self, Tracer& tracer) {
   tracer.visit(function->defaults);
   tracer.visit(function->keyword_defaults);
   tracer.visit(function->details);
+  if (!function->code) return;  // Compiled code allocates all of a cycle before it fills any of it in.
   for (std::size_t index = 0; index < function->code->free_count; ++index) tracer.visit(function->cells()[index]);
 }
 

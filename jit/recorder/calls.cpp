@@ -1,0 +1,264 @@
+// Records calls: inlined where that pays, else straight into the callee's compiled code, else through the runtime.
+#include <algorithm>
+
+#include "interp/bytecode/primitives.h"
+#include "interp/helpers.h"
+#include "jit/recorder/recorder.h"
+
+namespace viper::jit {
+namespace {
+
+using From = ArgumentSource::From;
+
+bool makes_calls(const Bytecode* code) {
+  return std::ranges::any_of(code->prototype().instructions,
+                             [](const Instruction& at) { return at.operation == Operation::call; });
+}
+
+}  // namespace
+
+void Recorder::record_call_instruction(const Instruction& at) {
+  std::vector<Ref> values;
+  if (at.flags != 0 && !observe(is_same(slot(at.b + 1), Value()))) values.push_back(slot(at.b + 1));
+  values.insert(values.end(), &slot(at.b + 2), &slot(at.b + 2) + at.c);
+  record_call(slot(at.b), std::move(values), top().code->call_sites[at.d].keywords);
+  is_polymorphic_ = false;
+}
+
+void Recorder::record_call_unpacked(Ref callee, Ref positional, Ref keywords) {
+  constexpr std::int64_t most_spread = 8;
+  const Value items = value(positional);
+  const std::int64_t count = items.is_exact<Tuple>()  ? items.as<Tuple>()->length
+                             : items.is_exact<List>() ? items.as<List>()->length
+                                                      : -1;
+  const std::int64_t named = value(keywords).is_none()          ? 0
+                             : value(keywords).is_exact<Dict>() ? value(keywords).as<Dict>()->length
+                                                                : -1;
+  if (is_generic() || count < 0 || count > most_spread || named != 0)
+    return complete_call(helper::call_unpacked, {callee, positional, keywords});
+  promote(value(keywords).is_none() ? keywords : plain_length(keywords));
+  promote(plain_length(positional));
+  std::vector<Ref> values;
+  for (std::int64_t index = 0; index < count; ++index) values.push_back(item_at(positional, integer(index)));
+  record_call(callee, std::move(values), nullptr);
+}
+
+void Recorder::record_call(Ref callee, std::vector<Ref> values, Tuple* keywords) {
+  const bool is_unguarded = callee == unguarded_callee_ || is_generic();
+  if (value(callee).is<BoundMethod>() && chain() <= 2 * longest_chain) {
+    guard_layout(callee);
+    values.insert(values.begin(), load(callee, member::method_self));
+    callee = load(callee, member::method_function);
+  }
+  const Value concrete = value(callee);
+  if (is_unguarded && !is_constant(callee)) {
+    if (keywords == nullptr && chain() <= 2 * longest_chain && call_any_function(callee, values)) return;
+  } else if (concrete.is<Function>()) {
+    if (call_function(callee, values, keywords)) return;
+  } else if (concrete.is<NativeFunction>()) {
+    return call_native(value(promote(callee)).as<NativeFunction>(), values, keywords);
+  } else if (concrete.is<Class>()) {
+    if (construct(value(promote(callee)).as<Class>(), values, keywords)) return;
+  } else if (Function* method = script_method(callee, Special::call)) {
+    std::vector<Ref> with_self{callee};
+    with_self.insert(with_self.end(), values.begin(), values.end());
+    if (call_function(reference(method), with_self, keywords)) return;
+  }
+  values.insert(values.begin(), callee);
+  complete_native(helper::native, helpers::call_first, values, keywords);
+}
+
+bool Recorder::call_protocol(std::string_view name, std::initializer_list<Ref> values) {
+  return frames_.size() + 3 <= most_frames && call_function(hidden_function(vm, "protocols", name), values);
+}
+
+bool Recorder::bind_parameters(Ref function, Refs values, Tuple* keywords, std::vector<Ref>& parameters) {
+  auto* concrete = value(function).as<Function>();
+  const std::size_t positional_count = values.size() - (keywords != nullptr ? keywords->length : 0);
+  std::vector<ArgumentSource> sources(concrete->code->signature.parameter_count());
+  if (sources.size() > most_inline_items || values.size() > most_inline_items) return false;
+  if (!plan_binding(vm, concrete, positional_count, keywords, sources.data())) return false;
+  const auto is_taken = [&](std::size_t argument) {
+    return std::ranges::any_of(
+        sources, [&](ArgumentSource source) { return source.from == From::argument && source.index == argument; });
+  };
+  for (const ArgumentSource source : sources) {
+    switch (source.from) {
+      case From::argument: parameters.push_back(values[source.index]); break;
+      case From::positional_default: {
+        const Ref defaults = load(function, member::function_defaults);
+        observe(is_same(defaults, Value()));
+        promote(load(defaults, member::tuple_length));
+        parameters.push_back(load(defaults, member::tuple_item(source.index)));
+        break;
+      }
+      case From::keyword_default:
+        // The dict stays as it is until the function is marked as changed.
+        if (!is_constant(function) || (concrete->flags & Function::was_changed) != 0) return false;
+        parameters.push_back(reference(concrete->keyword_defaults->entries[source.index].value));
+        break;
+      case From::extra_positional:
+        parameters.push_back(
+            new_tuple(values.first(positional_count).subspan(std::min<std::size_t>(source.index, positional_count))));
+        break;
+      case From::extra_keywords:
+        parameters.push_back(allocate(Layout::dict, sizeof(Dict)));
+        for (std::size_t argument = positional_count; argument < values.size(); ++argument) {
+          const Ref name = reference(keywords->at(static_cast<std::int64_t>(argument - positional_count)));
+          if (!is_taken(argument)) call(helper::insert_key, {parameters.back(), name, values[argument]});
+        }
+        break;
+    }
+  }
+  return true;
+}
+
+bool Recorder::should_inline(const Bytecode* code) {
+  constexpr std::size_t tiny = 24;
+  constexpr std::size_t small = 64;
+  constexpr std::size_t huge = 400;
+  const Prototype& prototype = code->prototype();
+  const std::size_t size = prototype.instructions.size();
+  if (frames_.size() >= most_frames) return false;
+  if (code->kind != CodeKind::function) return true;  // All that the call does is make the generator.
+  const auto copies = std::ranges::count_if(frames_, [&](const InlinedFrame& frame) { return frame.code == code; });
+  if (code->is_hidden) return copies < 3;
+  if (copies > 0) return copies == 1 && size <= tiny && prototype.loop_count == 0 && !is_frugal && !is_polymorphic_;
+  if ((is_frugal || is_polymorphic_) && makes_calls(code) && (size > tiny || frames_.size() > 2 || is_frugal))
+    return false;
+  return size <= (prototype.loop_count == 0 ? huge : small);
+}
+
+Ref Recorder::call_compiled(Ref code, Ref function, Refs parameters) {
+  const std::int32_t exit = exit_at(top().position, ExitKind::interrupt);
+  guard_through(exit, Opcode::guard_true,
+                {apply(Opcode::int_less, integer(depth_margin), load(vm_address(), member::depth_left))});
+  guard_through(exit, Opcode::guard_no_poll, {});
+  std::vector<Ref> arguments{code, function};
+  std::vector<Word> concrete;
+  for (const Ref parameter : parameters) {
+    arguments.push_back(parameter);
+    concrete.push_back(word(parameter));
+  }
+  ResOperation operation{Opcode::call_assembler, arguments};
+  operation.depth = static_cast<std::uint16_t>(frames_.size());
+  vm.execution.depth_left -= operation.depth;
+  const Value outcome = call_bound(vm, value(function).as<Function>(), concrete);
+  vm.execution.depth_left += operation.depth;
+  may_be_invalid_ = true;
+  return append(std::move(operation), outcome.bits());
+}
+
+// Given an `instance`, the function is its `__init__`.
+bool Recorder::call_function(Ref function, Refs values, Tuple* keywords, Ref instance) {
+  Bytecode* code = bytecode_of(value(function).as<Function>());
+  const bool inlines =
+      instance != Ref::none ? frames_.size() < most_frames && code->kind == CodeKind::function : should_inline(code);
+  if (!inlines && instance != Ref::none) return false;
+  depend_on(vm.function_changed);
+  guard_layout(function);
+  promote(load(function, member::function_code));
+  std::vector<Ref> parameters;
+  if (!bind_parameters(function, values, keywords, parameters)) return false;
+  if (!inlines) {
+    if (const Ref outcome = call_compiled(reference(code), function, parameters); succeeded(outcome)) complete(outcome);
+    return true;
+  }
+  push(code, function, instance != Ref::none ? ReturnMode::initializer : ReturnMode::outcome);
+  top().receiver = instance;
+  std::ranges::copy(parameters, top().registers.begin());
+  return true;
+}
+
+// Through the entry of whichever function it turns out to be.
+bool Recorder::call_any_function(Ref function, Refs values) {
+  const Value concrete = value(function);
+  if (!concrete.is<Function>() || concrete.as<Function>()->code->plain_arity != std::ssize(values) ||
+      values.size() > most_inline_items)
+    return false;
+  depend_on(vm.function_changed);
+  guard_layout(function);
+  const Ref code = load(function, member::function_code);
+  promote(load(code, member::plain_arity));
+  if (const Ref outcome = call_compiled(code, function, values); succeeded(outcome)) complete(outcome);
+  return true;
+}
+
+bool Recorder::construct(Class* type, Refs values, Tuple* keywords) {
+  if (keywords == nullptr && type->spec != nullptr && record_conversion(type, values)) return true;
+  depend_on(type);
+  depend_on(class_of(vm, type));
+  if (keywords == nullptr && values.size() <= most_inline_items && is_plain_exception_class(vm, type)) {
+    complete(new_exception(type, values));
+    return true;
+  }
+  const ConstructionPlan plan = plan_construction(vm, type);
+  if (plan.shape == nullptr || (plan.initializer == nullptr && !values.empty())) return false;
+  const std::size_t size = instance_size(plan.shape, sizeof(Object));
+  if (size > largest_cell) return false;
+  std::vector<Ref> with_self{allocate(plan.shape->id, Layout::object, size)};
+  with_self.insert(with_self.end(), values.begin(), values.end());
+  if (plan.initializer != nullptr) return call_function(reference(plan.initializer), with_self, keywords, with_self[0]);
+  complete(with_self[0]);
+  return true;
+}
+
+void Recorder::call_native(NativeFunction* function, Refs values, Tuple* keywords) {
+  const bool has_self = function->owner && function->spec->kind == MethodKind::instance;
+  const bool is_direct =
+      keywords == nullptr && values.size() >= function->fewest_arguments && values.size() <= function->most_arguments &&
+      (!has_self || (!is_generic() && has_class(vm, value(values[0]), function->owner) && guard_shape(values[0])));
+  if (keywords == nullptr && (is_direct || function->body == nullptr) && !is_generic() &&
+      record_intrinsic(function, values))
+    return;
+  if (function->body == nullptr && function->script_body &&
+      call_function(reference(function->script_body.get()), values, keywords))
+    return;
+  if (!is_direct || function->body == nullptr) {
+    std::vector<Ref> with_callee{reference(function)};
+    with_callee.insert(with_callee.end(), values.begin(), values.end());
+    return complete_native(helper::native, helpers::call_first, with_callee, keywords);
+  }
+  // The methods of strings and numbers, and mathematics, have nothing to call back when given only such values.
+  const Layout owner = has_self ? function->owner->native->layout : Layout::none;
+  const bool is_pure_sort = owner == Layout::str || owner == Layout::integer || owner == Layout::floating ||
+                            (!function->owner && function->module_name && str_equal(function->module_name, "math"));
+  const bool joins_list =
+      owner == Layout::str && str_equal(function->name, "join") && !is_generic() && guard_exact<List>(values[1]);
+  const bool is_leaf = joins_list || (is_pure_sort && !is_generic() &&
+                                      std::ranges::all_of(values, [&](Ref argument) { return guard_plain(argument); }));
+  complete_native(is_leaf ? helper::leaf_native : helper::native, function->body, values);
+}
+
+void Recorder::record_primitive(const Instruction& at) {
+  const std::vector<Ref> run = run_of(at);
+  switch (is_generic() ? PrimitiveId::import_name : static_cast<PrimitiveId>(at.d)) {
+    case PrimitiveId::iterate: return record_iterate(run[0]);
+    case PrimitiveId::type_of: return complete(reference(guard_shape(run[0])));
+    case PrimitiveId::set_add:
+      if (add_member(run[0], run[1])) return complete(none());
+      break;
+    case PrimitiveId::handled_exception:
+      if (const Ref handled = load(vm_address(), member::handled); !observe(is_same(handled, Value::none())))
+        return complete(handled);
+      break;
+    case PrimitiveId::special_method:
+      if (const Value found = find_in_class(vm, guard_shape(run[0]), value(run[1]).as<Str>()); found.is<Function>()) {
+        promote(run[1]);
+        return complete(bind(reference(found), run[0]));
+      }
+      break;
+    case PrimitiveId::prepend:
+      if (value(run.back()).is_exact<Tuple>() && value(run.back()).as<Tuple>()->length + run.size() <= 12) {
+        std::vector<Ref> items(run.begin(), run.end() - 1);
+        const std::int64_t count = number(promote(plain_length(run.back())));
+        for (std::int64_t index = 0; index < count; ++index) items.push_back(item_at(run.back(), integer(index)));
+        return complete(new_tuple(items));
+      }
+      break;
+    default: break;
+  }
+  complete_native(helper::native, primitive_at(at.d).body, run);
+}
+
+}  // namespace viper::jit

@@ -1,0 +1,293 @@
+// Records the building and subscripting of lists, tuples, strings, dicts and sets.
+#include <algorithm>
+
+#include "interp/helpers.h"
+#include "jit/recorder/recorder.h"
+#include "runtime/objects/set.h"
+#include "runtime/objects/slice.h"
+
+namespace viper::jit {
+namespace {
+
+using enum Opcode;
+
+static_assert(offsetof(Set, length) == offsetof(Dict, length));
+
+Value build_tuple(Vm& vm, Arguments items) { return new_tuple(vm, items.positional()); }
+Value build_list(Vm& vm, Arguments items) { return new_list(vm, items.positional()); }
+
+}  // namespace
+
+// The length of a built-in container, guarded to be one.
+Ref Recorder::plain_length(Ref sequence) {
+  const Value concrete = value(sequence);
+  if (!concrete.is_object()) return Ref::none;
+  const Class* type = class_of(vm, concrete);
+  if (type->overrides(Special::len) || type->overrides(Special::truth)) return Ref::none;
+  Member length = member::table_length;
+  switch (concrete.as_object()->layout) {
+    case Layout::list: length = member::list_length; break;
+    case Layout::tuple: length = member::tuple_length; break;
+    case Layout::str: length = member::str_length; break;
+    case Layout::dict:
+    case Layout::set:
+    case Layout::frozenset: break;
+    default: return Ref::none;
+  }
+  guard_shape(sequence);
+  return load(sequence, length);
+}
+
+// Ref::none if it is out of range.
+Ref Recorder::checked_index(Ref index, Ref length) {
+  if (number(index) < 0 && observe(apply(int_less, index, 0))) index = apply(int_add, index, length);
+  return observe(apply(uint_less, index, length)) ? index : Ref::none;
+}
+
+// A list of one kind spares its items their own checks.
+Ref Recorder::list_item(Ref list, Ref index) {
+  const std::uint8_t kinds = value(list).as<List>()->flags;
+  const bool is_uniform = (kinds == KindBit::small_int || kinds == KindBit::floating || kinds == KindBit::boolean ||
+                           kinds == KindBit::object) &&
+                          chain() == 0;
+  if (is_uniform) promote(load(list, member::list_kind));
+  const Ref item = load(load(list, member::list_items), index, member::list_item);
+  if (is_uniform) emit({Opcode::assume_kind, {item}, kinds});
+  return item;
+}
+
+// The code point.
+Ref Recorder::character_at(Ref text, Ref index) {
+  if (opcode_of(text) == box_character) return trace[text][0];
+  const bool is_wide = observe(apply(int_and, load(text, member::fixed_flags), Str::wide));
+  return load(load(text, member::str_data), index, is_wide ? member::wide_character : member::narrow_character);
+}
+
+// Of a list, tuple or str that has been guarded, at an index that has been checked.
+Ref Recorder::item_at(Ref sequence, Ref index) {
+  if (value(sequence).is<List>()) return list_item(sequence, index);
+  if (value(sequence).is<Tuple>())
+    return is_constant(index) && number(index) < (1 << 20) ? load(sequence, member::tuple_item(number(index)))
+                                                           : load(sequence, index, member::tuple_items);
+  const Ref code = character_at(sequence, index);
+  return value(sequence).as<Str>()->is_wide() ? call(helper::character, {code}) : apply(box_character, code);
+}
+
+// Guards the value's kind if the list would then have only that one, and gives what to store. The list is widened by
+// what has been guarded, or else to anything.
+Ref Recorder::widen_for(Ref list, Ref stored) {
+  const std::uint8_t kind = kind_bit_of(value(stored));
+  const bool is_known = is_constant(stored) || (is_box(opcode_of(stored)) && !is_int_box(opcode_of(stored)));
+  const bool stays_uniform = (value(list).as<List>()->flags & ~kind) == 0 && kind != KindBit::other && !is_generic();
+  if (stays_uniform && kind == KindBit::small_int) stored = apply(box_small_int, as_small_int(stored));
+  if (stays_uniform && kind != KindBit::small_int) guard(guard_kind, {stored}, kind);
+  emit({widen_list, {list}, stays_uniform || is_known ? kind : KindBit::anything});
+  return stored;
+}
+
+void Recorder::store_item(Ref list, Ref index, Ref stored) {
+  emit({store_element, {load(list, member::list_items), index, stored}, word_of(member::list_item.place)});
+  barrier(list, stored);
+}
+
+void Recorder::append_item(Ref list, Ref stored) {
+  stored = widen_for(list, stored);
+  const Ref length = load(list, member::list_length);
+  emit({reserve_list, {list, length, load(list, member::list_capacity)}});
+  store_item(list, length, stored);
+  store(list, member::list_length, apply(int_add, length, 1));
+}
+
+Ref Recorder::new_list(Refs items) {
+  const std::int64_t capacity = std::max(std::ssize(items), List::smallest_capacity);
+  const Ref list = allocate(Layout::list, sizeof(List) + capacity * sizeof(Value));
+  store(list, member::list_items, emit({interior, {list}, sizeof(List)}));
+  store(list, member::list_capacity, integer(capacity));
+  for (std::size_t index = 0; index < items.size(); ++index)
+    store_item(list, integer(static_cast<std::int64_t>(index)), widen_for(list, items[index]));
+  store(list, member::list_length, integer(std::ssize(items)));
+  return list;
+}
+
+bool Recorder::guard_dict(Ref dict, Special unless_overridden) {
+  if (!value(dict).is<Dict>() || class_of(vm, value(dict))->overrides(unless_overridden)) return false;
+  guard_shape(dict);
+  return true;
+}
+
+// The address of the entry or else 0, in a dict or set that has been guarded; Ref::none if that takes script code.
+Ref Recorder::find_key(Ref table, Ref key) {
+  const Helper* helper = value(table).is<Dict>() ? &helper::find_plain_key : &helper::find_member;
+  if (helper == &helper::find_plain_key && chain() < 2) {
+    if (guard_exact<Str>(key)) helper = &helper::find_str_key;
+    if (value(key).is_small_int()) {
+      key = as_small_int(key);
+      helper = &helper::find_int_key;
+    }
+  }
+  const Ref entry = call(*helper, {table, key});
+  return observe(apply(int_equal, entry, key_is_not_plain)) ? Ref::none : entry;
+}
+
+bool Recorder::add_member(Ref set, Ref key) {
+  const Ref entry = guard_exact<Set>(set) ? find_key(set, key) : Ref::none;
+  if (entry != Ref::none && !observe(entry)) call(helper::insert_member, {set, key});
+  return entry != Ref::none;
+}
+
+void Recorder::record_get_item(Ref container, Ref key) {
+  const Value concrete = value(container);
+  const bool is_sequence = concrete.is<List>() || concrete.is<Tuple>() || concrete.is<Str>();
+  if (is_generic()) return complete_call(helper::get_item, {container, key});
+  if (Function* method = script_method(container, Special::getitem)) {
+    if (call_function(method, {container, key})) return;
+  } else if (is_sequence && is_int(key) && !class_of(vm, concrete)->overrides(Special::getitem)) {
+    const Ref length = plain_length(container);
+    const Ref index = length == Ref::none ? Ref::none : checked_index(as_int(key), length);
+    if (index != Ref::none) return complete(item_at(container, index));
+  } else if (guard_dict(container, Special::getitem)) {
+    const Ref entry = find_key(container, key);
+    if (entry != Ref::none && observe(entry)) return complete(load(entry, member::entry_value));
+    if (entry != Ref::none && concrete.is_exact<Dict>()) {
+      call(helper::raise_key_error, {key});
+      return unwind_pending();
+    }
+    Function* missing = entry == Ref::none ? nullptr : script_method(container, Special::missing);
+    if (missing != nullptr && call_function(missing, {container, key})) return;
+  }
+  complete_call(helper::get_item, {container, key});
+}
+
+void Recorder::record_set_item(Ref container, Ref key, Ref stored) {
+  if (is_generic()) return complete_call(helper::set_item, {container, key, stored});
+  if (Function* method = script_method(container, Special::setitem)) {
+    if (call_function(method, {container, key, stored})) return;
+  } else if (is_int(key) && guard_exact<List>(container)) {
+    if (const Ref index = checked_index(as_int(key), load(container, member::list_length)); index != Ref::none) {
+      store_item(container, index, widen_for(container, stored));
+      return advance();
+    }
+  } else if (class_of(vm, value(container))->native->set_item == dict_type.set_item &&
+             guard_dict(container, Special::setitem) &&
+             observe(is_same(load(container, member::dict_cells), Value()))) {
+    if (const Ref entry = find_key(container, key); entry != Ref::none) {
+      if (observe(entry)) {
+        store(entry, member::entry_value, stored);
+        barrier(container, stored);
+      } else {
+        call(helper::insert_key, {container, key, stored});
+      }
+      return advance();
+    }
+  }
+  complete_call(helper::set_item, {container, key, stored});
+}
+
+void Recorder::record_get_slice(Ref sequence, Ref start, Ref stop) {
+  const auto is_bound = [&](Ref bound) { return value(bound).is_none() || value(bound).is_small_int(); };
+  const bool is_text = value(sequence).is_exact<Str>();
+  if (is_generic() || !(is_text || value(sequence).is_exact<List>()) || !is_bound(start) || !is_bound(stop))
+    return complete_call(helper::get_slice, {sequence, start, stop});
+  const Ref length = plain_length(sequence);
+  const auto least = [&](Ref left, Ref right) { return select(apply(int_less, left, right), left, right); };
+  const auto clamp = [&](Ref bound, Ref otherwise) {
+    if (value(bound).is_none() && observe(is_same(bound, Value::none()))) return otherwise;
+    const Ref position = as_small_int(bound);
+    if (!observe(apply(int_less, position, 0))) return least(position, length);
+    const Ref from_end = apply(int_add, position, length);
+    return select(apply(int_less, from_end, 0), integer(0), from_end);
+  };
+  const Ref end = clamp(stop, length);
+  const Ref piece =
+      call(is_text ? helper::substring : helper::sublist, {sequence, least(clamp(start, integer(0)), end), end});
+  assume_exact(piece);
+  complete(piece);
+}
+
+// 0 or 1.
+Ref Recorder::plain_contains(Ref container, Ref item) {
+  constexpr std::int64_t most_comparisons = 8;
+  const Value concrete = value(container);
+  if (guard_dict(container, Special::contains) ||
+      (is_any_set(concrete) && class_of(vm, concrete)->spec != nullptr && guard_shape(container))) {
+    const Ref entry = find_key(container, item);
+    return entry == Ref::none ? entry : apply(int_not_equal, entry, 0);
+  }
+  if (value(item).is_exact<Str>() && guard_exact<Str>(container) && guard_exact<Str>(item)) {
+    const Str* text = concrete.as<Str>();
+    if (!is_constant(container) || text->length > most_comparisons ||
+        !observe(apply(int_equal, load(item, member::str_length), 1)))
+      return call(helper::has_substring, {container, item});
+    const Ref code = character_at(item, integer(0));
+    Ref found = integer(0);
+    for (std::int64_t index = 0; index < text->length; ++index)
+      found = apply(int_or, found, apply(int_equal, code, text->at(index)));
+    return found;
+  }
+  if (!is_constant(container) || !concrete.is_exact<Tuple>() || concrete.as<Tuple>()->length > most_comparisons ||
+      value(item).is_float())
+    return Ref::none;
+  Ref found = integer(0);
+  for (const Value candidate : concrete.as<Tuple>()->span()) {
+    const Ref equal = compare_plainly(Comparison::equal, item, reference(candidate));
+    if (equal == Ref::none) return equal;
+    found = apply(int_or, found, equal);
+  }
+  return found;
+}
+
+void Recorder::record_contains(Ref container, Ref item) {
+  if (const Ref flag = is_generic() ? Ref::none : plain_contains(container, item); flag != Ref::none)
+    return complete_test(flag);
+  Function* method = script_method(container, Special::contains);
+  if (method == nullptr || !call_protocol("contains", {reference(method), container, item}))
+    complete_call(helper::contains, {container, item});
+}
+
+void Recorder::record_unpack(Ref source, std::int32_t count) {
+  const bool is_sequence =
+      (value(source).is<Tuple>() || value(source).is<List>()) && !class_of(vm, value(source))->overrides(Special::iter);
+  const Ref length = is_sequence && !is_generic() ? plain_length(source) : Ref::none;
+  if (length == Ref::none || !observe(apply(int_equal, length, count)))
+    return complete_call(helper::unpack, {source, integer(count), integer(-1)});
+  std::vector<Ref> items;
+  for (std::int32_t index = 0; index < count; ++index) items.push_back(item_at(source, integer(index)));
+  std::ranges::copy(items, &slot(instruction().a));
+  advance();
+}
+
+void Recorder::record_build(const Instruction& at) {
+  if (at.operation == Operation::format) {
+    const Ref formatted = operand(at.b);
+    const Ref specification = operand(at.c);
+    const bool is_plain = !is_generic() && guard_plain(formatted);
+    if (is_plain && value(formatted).is<Str>() && at.flags == 0 && specification == none()) return complete(formatted);
+    return complete_call(is_plain ? helper::leaf_format : helper::format,
+                         {formatted, specification, integer(at.flags)});
+  }
+  const std::vector<Ref> run = run_of(at);
+  switch (at.operation) {
+    case Operation::build_tuple:
+      return run.size() <= most_inline_items ? complete(new_tuple(run))
+                                             : complete_native(helper::leaf_native, build_tuple, run);
+    case Operation::build_list:
+      return std::ssize(run) <= List::largest_inline_capacity ? complete(new_list(run))
+                                                              : complete_native(helper::leaf_native, build_list, run);
+    case Operation::build_dict: {
+      if (run.empty()) return complete(allocate(Layout::dict, sizeof(Dict)));
+      bool has_plain_keys = true;
+      for (std::size_t index = 0; index < run.size(); index += 2)
+        has_plain_keys = has_plain_keys && !is_generic() && guard_plain(run[index]);
+      return complete_native(has_plain_keys ? helper::leaf_native : helper::native, helpers::build_dict, run);
+    }
+    case Operation::build_string: return complete_native(helper::leaf_native, helpers::build_string, run);
+    default: {
+      const Ref slice = allocate(Layout::slice, sizeof(Slice));
+      for (std::size_t index = 0; index < run.size(); ++index)
+        store(slice, reference_at(offsetof(Slice, start) + index * sizeof(Value)), run[index]);
+      return complete(slice);
+    }
+  }
+}
+
+}  // namespace viper::jit
