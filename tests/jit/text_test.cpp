@@ -182,6 +182,10 @@ TEST_CASE_FIXTURE(TextFixture, "the verifier rejects what text cannot say") {
     trace.exits.clear();
     expected = "the exit does not exist: exit()";
   }
+  SUBCASE("a value twice in an exit") {
+    trace.exits[0].values.push_back(Ref{1});
+    expected = "the values of an exit with a state must be distinct variables: exit() [box_int(i1)]";
+  }
   SUBCASE("a state without its variables") {
     trace.exits[0].values.clear();
     expected = "the exit has too few values for its state: exit() [box_int(?)]";
