@@ -38,10 +38,8 @@ Opcode box_for(std::uint8_t kinds) {
 
 Range rounded(Range range) {
   const Range small = Range::small();
-  return {range.least >= 0             ? 0
-          : range.least >= small.least ? small.least
-                                       : INT64_MIN,
-          range.most <= small.most ? small.most : INT64_MAX};
+  if (range.least >= 0) return {0, range.most <= small.most ? small.most : INT64_MAX};
+  return small.contains(range) ? small : Range{};
 }
 
 // The constants that a loop is worth specialising for.

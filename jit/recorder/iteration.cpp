@@ -76,7 +76,7 @@ Ref Recorder::plain_iterator(Ref iterable) {
       return iterator;
     }
     default:
-      return type->native->next != nullptr && (type->native->iterate == nullptr || layout == Layout::generator)
+      return type->native->next != nullptr && (type->spec->iterate == nullptr || layout == Layout::generator)
                  ? iterable
                  : Ref::none;
   }
@@ -223,6 +223,7 @@ void Recorder::record_for_prepare(const Instruction& at) {
     for (Ref& part : cursor) {
       const Ref contents = as_int(part);
       observe(apply(uint_less, apply(int_add, contents, helpers::cursor_limit), 2 * helpers::cursor_limit));
+      emit({assume_range, {contents, integer(-helpers::cursor_limit), integer(helpers::cursor_limit)}});
       part = apply(box_small_int, contents);
     }
   }
@@ -253,11 +254,11 @@ void Recorder::record_for_next(const Instruction& at) {
   const Ref cursor = cursor_number(1);
   if (!is_range) emit({assume_range, {cursor, integer(0), integer(Place::longest)}});
   const Ref limit = is_range ? cursor_number(2) : plain_length(source);
-  guard_branch(ascends ? apply(int_less, cursor, limit) : apply(int_less, limit, cursor), position + 1,
-               position + at.d);
-  if (top().position != position + 1) return;
+  const Ref has_item = ascends ? apply(int_less, cursor, limit) : apply(int_less, limit, cursor);
+  // With an item to fetch, the instruction is not over: the way to it stays at this position.
+  guard_branch(has_item, position, position + at.d);
+  if (word(has_item) == 0) return;
 
-  top().position = position;
   const Ref item = is_range ? apply(box_small_int, cursor) : item_at(source, cursor);
   const Ref next = apply(int_add, cursor, stride);
   emit({assume_range, {next, integer(Value::min_small_int), integer(Value::max_small_int)}});
