@@ -9,7 +9,6 @@
 #include "runtime/objects/float.h"
 #include "runtime/objects/hidden_code.h"
 #include "runtime/objects/memoryview.h"
-#include "runtime/objects/hidden_code.h"
 #include "runtime/objects/module.h"
 #include "runtime/objects/reversed.h"
 #include "runtime/objects/str.h"

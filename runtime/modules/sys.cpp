@@ -148,6 +148,7 @@ constexpr FunctionSpec functions[]{
     {"__dir__()", list_names},
     {"__getattr__(name, /)", get_lazily},
     {"_getframe(depth=, /)", refuse_frames},
+    {"audit(event, /, *args)", give_none},  // There is no way to add a hook that would listen.
     {"displayhook(object, /)", display_hook},
     {"exc_info()", exception_info},
     {"excepthook(exctype, value, traceback, /)", exception_hook},
