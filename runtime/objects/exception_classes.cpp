@@ -107,16 +107,7 @@ Error error_for_number(std::int64_t error_number) {
 // (errno, strerror, filename, winerror, filename2), of which the first two are needed.
 bool has_error_number(Arguments arguments) { return arguments.count >= 2 && arguments.count <= 5; }
 
-Value construct_os_error(Vm& vm, Class* type, Arguments arguments) {
-  std::int64_t number = 0;
-  if (type == exception_class(vm, Error::OSError) && has_error_number(arguments) && is_int(arguments[0]) &&
-      int_to_int64(arguments[0], number))
-    type = exception_class(vm, error_for_number(number));
-  return new_exception(vm, type,
-                       type->overrides(Special::init) ? vm.empty_tuple : new_tuple(vm, arguments.positional()));
-}
-
-bool initialize_os_error(Vm& vm, Value self, Arguments arguments) {
+bool read_os_error_arguments(Vm& vm, Value self, Arguments arguments) {
   MUST(exception_type.initialize(vm, self, arguments));
   if (!has_error_number(arguments)) return true;
   auto* exception = self.as<Exception>();
@@ -130,6 +121,25 @@ bool initialize_os_error(Vm& vm, Value self, Arguments arguments) {
   if (!arguments[4].is_absent_or_none()) set_detail(vm, exception, Detail::second_filename, arguments[4]);
   exception->arguments.set(exception, new_tuple(vm, arguments.positional().first(2)));
   return true;
+}
+
+// Only a subclass that has its own `__init__` and no `__new__` has its arguments read by `OSError.__init__`.
+bool defers_to_initializer(const Class* type) {
+  return type->overrides(Special::init) && !type->overrides(Special::construct);
+}
+
+Value construct_os_error(Vm& vm, Class* type, Arguments arguments) {
+  std::int64_t number = 0;
+  if (type == exception_class(vm, Error::OSError) && has_error_number(arguments) && is_int(arguments[0]) &&
+      int_to_int64(arguments[0], number))
+    type = exception_class(vm, error_for_number(number));
+  Exception* exception = new_exception(vm, type, vm.empty_tuple);
+  if (!defers_to_initializer(type)) MUST(read_os_error_arguments(vm, exception, arguments));
+  return exception;
+}
+
+bool initialize_os_error(Vm& vm, Value self, Arguments arguments) {
+  return !defers_to_initializer(class_of(vm, self)) || read_os_error_arguments(vm, self, arguments);
 }
 
 Str* os_error_str(Vm& vm, Value self) {
