@@ -6,6 +6,7 @@
 #include "runtime/objects/class.h"
 #include "runtime/objects/descriptors.h"
 #include "runtime/objects/dict.h"
+#include "runtime/objects/exception_group.h"
 #include "runtime/objects/float.h"
 #include "runtime/objects/hidden_code.h"
 #include "runtime/objects/memoryview.h"
@@ -56,6 +57,8 @@ bool install_builtins(Vm& vm) {
   for (const TypeSpec* spec : named_types) define_class(vm, module, class_for(vm, *spec));
   for (int error = 0; error < static_cast<int>(Error::count); ++error)
     define_class(vm, module, exception_class(vm, static_cast<Error>(error)));
+  define_class(vm, module, class_for(vm, base_exception_group_type));
+  define_class(vm, module, TRY(exception_group_class(vm)));
   define(vm, module, "EnvironmentError", exception_class(vm, Error::OSError));
   define(vm, module, "IOError", exception_class(vm, Error::OSError));
 

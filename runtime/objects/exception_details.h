@@ -28,6 +28,7 @@ enum class Detail : std::uint8_t {
   start,
   end,
   reason,
+  members,  // of a group
   count
 };
 
