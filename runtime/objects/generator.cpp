@@ -107,7 +107,7 @@ Delegated step_awaitable(Vm& vm, Awaitable* awaitable, Value sent) {
   }
   if (awaitable->stage == Awaitable::Stage::fresh && sent) {
     if ((generator->spare & is_being_awaited) != 0) {
-      const char* prefix = sends ? "" : awaitable->job == close ? "aclose(): " : "athrow(): ";
+      const char* prefix = sends ? "anext(): " : awaitable->job == close ? "aclose(): " : "athrow(): ";
       return failing(raise(vm, Error::RuntimeError, "{}asynchronous generator is already running", prefix));
     }
     if (sends) {
