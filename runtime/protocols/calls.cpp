@@ -200,7 +200,13 @@ Value call_with_self(Vm& vm, Value callable, Value self, Arguments arguments) {
   ValueRun run(vm, total + 1);
   run.add(self);
   for (std::size_t index = 0; index < total; ++index) run.add(arguments.values[index]);
-  return call(vm, callable, {run.values(), arguments.count + 1, arguments.keywords});
+  const Arguments extended{run.values(), arguments.count + 1, arguments.keywords};
+  if (callable.is<Function>() || callable.is<NativeFunction>()) return call(vm, callable, extended);
+  // A cycle of other callables, such as a class that is its own `__new__`, gains an argument at each turn. Bounded
+  // by the native stack alone, the copies would fill the memory first.
+  const Nesting nesting(vm);
+  MUST(nesting.check("while calling a Python object"));
+  return call(vm, callable, extended);
 }
 
 Value call_unpacked(Vm& vm, Value callable, std::span<const Value> positional, Dict* keywords_or_null) {
