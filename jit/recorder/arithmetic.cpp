@@ -88,6 +88,7 @@ Ref Recorder::float_arithmetic(BinaryOperator operation, Ref left, Ref right) {
 void Recorder::record_binary(BinaryOperator operation, bool in_place, Ref left, Ref right) {
   const Ref operator_number = integer(static_cast<std::int64_t>(operation));
   const auto generic = [&](const Helper& helper) { complete_call(helper, {operator_number, left, right, integer(0)}); };
+  const Helper& leaf = in_place ? helper::leaf_in_place : helper::leaf_binary;  // Their errors name the operator.
   if (is_generic()) return generic(in_place ? helper::in_place : helper::binary);
 
   if (is_int(left) && is_int(right)) {
@@ -96,7 +97,7 @@ void Recorder::record_binary(BinaryOperator operation, bool in_place, Ref left, 
     if (operation == BinaryOperator::divide) {
       // The quotient is correctly rounded only if both convert exactly.
       if (!Value::fits_small_int(number(first)) || !Value::fits_small_int(number(second)) || !observe(second))
-        return generic(helper::leaf_binary);
+        return generic(leaf);
       guard(guard_small, {first});
       guard(guard_small, {second});
       return complete(apply(box_float, apply(float_divide, apply(int_to_float, first), apply(int_to_float, second))));
@@ -104,20 +105,19 @@ void Recorder::record_binary(BinaryOperator operation, bool in_place, Ref left, 
     const Ref outcome = int_arithmetic(operation, first, second);
     const bool stays_bool = value(left).is_bool() && value(right).is_bool() && operation >= BinaryOperator::bit_and &&
                             operation <= BinaryOperator::bit_xor;
-    return outcome == Ref::none ? generic(helper::leaf_binary)
-                                : complete(apply(stays_bool ? box_bool : box_int, outcome));
+    return outcome == Ref::none ? generic(leaf) : complete(apply(stays_bool ? box_bool : box_int, outcome));
   }
   if (is_number(left) && is_number(right)) {
     const Ref first = as_number(left);
     const Ref outcome = float_arithmetic(operation, first, as_number(right));
-    return outcome == Ref::none ? generic(helper::leaf_binary) : complete(apply(box_float, outcome));
+    return outcome == Ref::none ? generic(leaf) : complete(apply(box_float, outcome));
   }
   if (operation == BinaryOperator::add && value(right).is_exact<Str>() && guard_exact<Str>(left) &&
       guard_exact<Str>(right))
     return complete_call(helper::concatenate, {left, right});
   if (operation == BinaryOperator::multiply && !in_place && value(right).is_small_int() && guard_exact<List>(left))
     return complete_call(helper::repeat_list, {left, as_int(right)});
-  if (guard_plain(left) && guard_plain(right)) return generic(helper::leaf_binary);
+  if (guard_plain(left) && guard_plain(right)) return generic(leaf);
 
   const OperatorPlan plan = plan_binary(vm, operation, in_place, class_of(vm, value(left)), class_of(vm, value(right)));
   if (const OperatorPlan::Attempt& attempt = plan.attempts[0]; plan.count != 0 && attempt.method.is<Function>()) {

@@ -51,6 +51,9 @@ Ref Builder::emit(ResOperation operation) {
     is_all_constant = is_all_constant && is_constant(arguments[index]);
   }
   if (const Ref folded = fold(operation); folded != Ref::none) return folded;
+  // What is stored in a new function counts as immutable only until a script assigns its code or defaults.
+  if (operation.opcode == Opcode::allocate && operation.descriptor<Allocation>().layout == Layout::function)
+    depend_on(vm.function_changed);
   if (operation.opcode == Opcode::store && operation.descriptor<Place>().region == Region::immutable)
     initial_fields_[field_key(operation[0], operation.descriptor<Place>().offset)] = operation[1];
 

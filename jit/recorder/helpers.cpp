@@ -87,6 +87,7 @@ HELPER(raise, helpers::raise, reference, runs_script);
 extern const Helper leaf_native{
     "leaf_native", nullptr, Type::reference, effectful, Helper::Convention::native, 0, regions(Region::execution)};
 HELPER(leaf_binary, binary_operation, reference, MAY_RAISE);
+HELPER(leaf_in_place, in_place_operation, reference, MAY_RAISE);
 HELPER(leaf_format, helpers::format, reference, MAY_RAISE);
 HELPER(concatenate, viper::concatenate, reference, MAY_RAISE);
 HELPER(repeat_list, viper::repeat_list, reference, MAY_RAISE);
