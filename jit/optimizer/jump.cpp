@@ -188,12 +188,12 @@ std::vector<Ref> Jump::take(std::int32_t exit) {
 }
 
 std::vector<Ref> emit_short_preamble(Segment& segment, const TargetToken& label, std::span<const Ref> variables,
-                                     std::int32_t exit, const Ref* known_results) {
+                                     std::int32_t exit, std::span<const Ref> known_results) {
   const Trace& preamble = label.short_preamble;
   std::vector<Ref> mapping(preamble.size());
   std::size_t inputs = 0;
   std::size_t results = 0;
-  segment.is_assuming = known_results != nullptr;
+  segment.is_assuming = exit < 0;
   for (std::size_t index = 0; index < preamble.size(); ++index) {
     ResOperation operation = preamble.operations[index];
     if (operation.effect() == Effect::structure) {
@@ -203,7 +203,7 @@ std::vector<Ref> emit_short_preamble(Segment& segment, const TargetToken& label,
     }
     for (Ref& argument : operation.arguments()) argument = mapping[index_of(argument)];
     if (operation.is_guard()) operation.exit = exit;
-    if (segment.is_assuming && results < label.hoisted.size() && index_of(label.hoisted[results]) == index) {
+    if (segment.is_assuming && results < known_results.size() && index_of(label.hoisted[results]) == index) {
       segment.known_result = known_results[results++];
       segment.known_opcode = operation.opcode;
     }

@@ -44,9 +44,9 @@ class Jump {
   std::int32_t exit_ = -1;
 };
 
-// Emits a short preamble on the label's variables, and gives its hoisted results. With `known_results`, it is
-// taken to have run already, and to have given those.
+// Emits a short preamble on the label's variables, and gives its hoisted results. Without an exit, it is
+// taken to have run already, and to have given `known_results`.
 std::vector<Ref> emit_short_preamble(Segment& segment, const TargetToken& label, std::span<const Ref> variables,
-                                     std::int32_t exit, const Ref* known_results = nullptr);
+                                     std::int32_t exit, std::span<const Ref> known_results = {});
 
 }  // namespace viper::jit

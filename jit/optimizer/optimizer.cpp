@@ -62,7 +62,7 @@ class Optimizer {
     for (const std::int32_t index : request_.origin->hoisted) values.push_back(index < 0 ? Ref::none : inputs[index]);
     for (std::size_t index = 0; index < loop.state.variables.size(); ++index)
       if (values[index] != Ref::none) emit_assumptions(loop.state.variables[index], values[index], segment, true);
-    emit_short_preamble(segment, loop, values, -1, values.data() + loop.state.variables.size());
+    emit_short_preamble(segment, loop, values, -1, std::span(values).subspan(loop.state.variables.size()));
     const JitCellToken* destination = request_.destination;
     if (destination == nullptr || std::ranges::find(destination->labels, &loop) == destination->labels.end()) return;
     segment.inherited_loop = &loop;
