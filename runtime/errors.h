@@ -10,39 +10,39 @@
 namespace viper {
 
 // name, base
-#define VIPER_EXCEPTIONS(ROW)                                                                                         \
-  ROW(BaseException, BaseException)                                                                                   \
-  ROW(GeneratorExit, BaseException) ROW(KeyboardInterrupt, BaseException) ROW(SystemExit, BaseException) ROW(         \
-      Exception, BaseException) ROW(ArithmeticError, Exception) ROW(FloatingPointError, ArithmeticError)              \
-      ROW(OverflowError, ArithmeticError) ROW(ZeroDivisionError, ArithmeticError) ROW(AssertionError, Exception) ROW( \
-          AttributeError, Exception) ROW(BufferError, Exception) ROW(EOFError, Exception) ROW(ImportError, Exception) \
-          ROW(ModuleNotFoundError, ImportError) ROW(LookupError, Exception) ROW(IndexError, LookupError) ROW(         \
-              KeyError, LookupError) ROW(MemoryError, Exception) ROW(NameError, Exception)                            \
-              ROW(UnboundLocalError, NameError) ROW(OSError, Exception) ROW(BlockingIOError, OSError) ROW(            \
-                  ChildProcessError, OSError) ROW(ConnectionError, OSError) ROW(BrokenPipeError, ConnectionError)     \
-                  ROW(ConnectionAbortedError, ConnectionError) ROW(ConnectionRefusedError, ConnectionError)           \
-                      ROW(ConnectionResetError, ConnectionError) ROW(FileExistsError, OSError) ROW(                   \
-                          FileNotFoundError, OSError) ROW(InterruptedError, OSError) ROW(IsADirectoryError, OSError)  \
-                          ROW(NotADirectoryError, OSError) ROW(PermissionError, OSError) ROW(                         \
-                              ProcessLookupError, OSError) ROW(TimeoutError, OSError) ROW(ReferenceError, Exception)  \
-                              ROW(RuntimeError, Exception) ROW(NotImplementedError, RuntimeError)                     \
-                                  ROW(RecursionError, RuntimeError) ROW(StopAsyncIteration, Exception)                \
-                                      ROW(StopIteration, Exception) ROW(SyntaxError, Exception)                       \
-                                          ROW(IndentationError, SyntaxError) ROW(TabError, IndentationError) ROW(     \
-                                              SystemError, Exception) ROW(TypeError, Exception)                       \
-                                              ROW(ValueError, Exception) ROW(UnicodeError, ValueError) ROW(           \
-                                                  UnicodeDecodeError, UnicodeError)                                   \
-                                                  ROW(UnicodeEncodeError, UnicodeError) ROW(                          \
-                                                      UnicodeTranslateError, UnicodeError) ROW(Warning, Exception)    \
-                                                      ROW(BytesWarning, Warning) ROW(DeprecationWarning, Warning)     \
-                                                          ROW(EncodingWarning, Warning) ROW(FutureWarning, Warning)   \
-                                                              ROW(ImportWarning, Warning)                             \
-                                                                  ROW(PendingDeprecationWarning, Warning)             \
-                                                                      ROW(ResourceWarning, Warning)                   \
-                                                                          ROW(RuntimeWarning, Warning)                \
-                                                                              ROW(SyntaxWarning, Warning)             \
-                                                                                  ROW(UnicodeWarning, Warning)        \
-                                                                                      ROW(UserWarning, Warning)
+// clang-format off
+#define VIPER_EXCEPTIONS(ROW) \
+  ROW(BaseException, BaseException) ROW(GeneratorExit, BaseException) \
+  ROW(KeyboardInterrupt, BaseException) ROW(SystemExit, BaseException) \
+  ROW(Exception, BaseException) ROW(ArithmeticError, Exception) \
+  ROW(FloatingPointError, ArithmeticError) ROW(OverflowError, ArithmeticError) \
+  ROW(ZeroDivisionError, ArithmeticError) ROW(AssertionError, Exception) \
+  ROW(AttributeError, Exception) ROW(BufferError, Exception) ROW(EOFError, Exception) \
+  ROW(ImportError, Exception) ROW(ModuleNotFoundError, ImportError) \
+  ROW(LookupError, Exception) ROW(IndexError, LookupError) ROW(KeyError, LookupError) \
+  ROW(MemoryError, Exception) ROW(NameError, Exception) ROW(UnboundLocalError, NameError) \
+  ROW(OSError, Exception) ROW(BlockingIOError, OSError) ROW(ChildProcessError, OSError) \
+  ROW(ConnectionError, OSError) ROW(BrokenPipeError, ConnectionError) \
+  ROW(ConnectionAbortedError, ConnectionError) \
+  ROW(ConnectionRefusedError, ConnectionError) ROW(ConnectionResetError, ConnectionError) \
+  ROW(FileExistsError, OSError) ROW(FileNotFoundError, OSError) \
+  ROW(InterruptedError, OSError) ROW(IsADirectoryError, OSError) \
+  ROW(NotADirectoryError, OSError) ROW(PermissionError, OSError) \
+  ROW(ProcessLookupError, OSError) ROW(TimeoutError, OSError) \
+  ROW(ReferenceError, Exception) ROW(RuntimeError, Exception) \
+  ROW(NotImplementedError, RuntimeError) ROW(RecursionError, RuntimeError) \
+  ROW(StopAsyncIteration, Exception) ROW(StopIteration, Exception) \
+  ROW(SyntaxError, Exception) ROW(IndentationError, SyntaxError) \
+  ROW(TabError, IndentationError) ROW(SystemError, Exception) ROW(TypeError, Exception) \
+  ROW(ValueError, Exception) ROW(UnicodeError, ValueError) \
+  ROW(UnicodeDecodeError, UnicodeError) ROW(UnicodeEncodeError, UnicodeError) \
+  ROW(UnicodeTranslateError, UnicodeError) ROW(Warning, Exception) \
+  ROW(BytesWarning, Warning) ROW(DeprecationWarning, Warning) \
+  ROW(EncodingWarning, Warning) ROW(FutureWarning, Warning) ROW(ImportWarning, Warning) \
+  ROW(PendingDeprecationWarning, Warning) ROW(ResourceWarning, Warning) \
+  ROW(RuntimeWarning, Warning) ROW(SyntaxWarning, Warning) ROW(UnicodeWarning, Warning) \
+  ROW(UserWarning, Warning)
+// clang-format on
 
 // The enumerators are spelled as scripts spell them.
 enum class Error : std::uint8_t { VIPER_EXCEPTIONS(VIPER_AS_ENUMERATOR) count };  // NOLINT(readability-*)

@@ -9,15 +9,15 @@ namespace viper {
 
 // The types that the interpreter or the JIT look inside. Each row is a Layout, a fixed ShapeId for the exact type,
 // and a `TypeSpec` called NAME_type. Any other C++ type has the layout `native` and needs no row.
-#define VIPER_CORE_TYPES(ROW)                                                                                          \
-  ROW(object)                                                                                                          \
-  ROW(none) ROW(boolean) ROW(integer) ROW(floating) ROW(not_implemented) ROW(ellipsis) ROW(str) ROW(bytes)             \
-      ROW(bytearray) ROW(tuple) ROW(list) ROW(dict) ROW(set) ROW(frozenset) ROW(range) ROW(slice) ROW(list_iterator)   \
-          ROW(tuple_iterator) ROW(str_iterator) ROW(range_iterator) ROW(list_reverse_iterator) ROW(dict_keys)          \
-              ROW(dict_values) ROW(dict_items) ROW(dict_key_iterator) ROW(dict_value_iterator) ROW(dict_item_iterator) \
-                  ROW(set_iterator) ROW(enumerate) ROW(zip) ROW(function) ROW(native_function) ROW(bound_method)       \
-                      ROW(code) ROW(cell) ROW(generator) ROW(coroutine) ROW(async_generator) ROW(type) ROW(module)     \
-                          ROW(exception) ROW(traceback) ROW(property) ROW(super)
+// clang-format off
+#define VIPER_CORE_TYPES(ROW) \
+  ROW(object) ROW(none) ROW(boolean) ROW(integer) ROW(floating) ROW(not_implemented) ROW(ellipsis) ROW(str) ROW(bytes) \
+  ROW(bytearray) ROW(tuple) ROW(list) ROW(dict) ROW(set) ROW(frozenset) ROW(range) ROW(slice) ROW(list_iterator) \
+  ROW(tuple_iterator) ROW(str_iterator) ROW(range_iterator) ROW(list_reverse_iterator) ROW(dict_keys) ROW(dict_values) \
+  ROW(dict_items) ROW(dict_key_iterator) ROW(dict_value_iterator) ROW(dict_item_iterator) ROW(set_iterator) \
+  ROW(enumerate) ROW(zip) ROW(function) ROW(native_function) ROW(bound_method) ROW(code) ROW(cell) ROW(generator) \
+  ROW(coroutine) ROW(async_generator) ROW(type) ROW(module) ROW(exception) ROW(traceback) ROW(property) ROW(super)
+// clang-format on
 
 #define VIPER_AS_ENUMERATOR(name, ...) name,
 // Which C++ struct an object is. A subclass has the layout of its built-in base.

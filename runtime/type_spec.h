@@ -7,13 +7,13 @@
 
 namespace viper {
 
-// name, symbol, the stem of its special methods
-#define VIPER_BINARY_OPERATORS(ROW)                                                                             \
-  ROW(add, "+", add)                                                                                            \
-  ROW(subtract, "-", sub) ROW(multiply, "*", mul) ROW(divide, "/", truediv) ROW(floor_divide, "//", floordiv)   \
-      ROW(modulo, "%", mod) ROW(shift_left, "<<", lshift) ROW(shift_right, ">>", rshift) ROW(bit_and, "&", and) \
-          ROW(bit_or, "|", or) ROW(bit_xor, "^", xor) ROW(power, "**", pow) ROW(matrix_multiply, "@", matmul)   \
-              ROW(divmod, "divmod()", divmod)
+// clang-format off: a table of name, symbol, and the stem of its special methods
+#define VIPER_BINARY_OPERATORS(ROW) \
+  ROW(add, "+", add) ROW(subtract, "-", sub) ROW(multiply, "*", mul) ROW(divide, "/", truediv) \
+  ROW(floor_divide, "//", floordiv) ROW(modulo, "%", mod) ROW(shift_left, "<<", lshift) ROW(shift_right, ">>", rshift) \
+  ROW(bit_and, "&", and) ROW(bit_or, "|", or) ROW(bit_xor, "^", xor) ROW(power, "**", pow) \
+  ROW(matrix_multiply, "@", matmul) ROW(divmod, "divmod()", divmod)
+// clang-format on
 enum class BinaryOperator : std::uint8_t { VIPER_BINARY_OPERATORS(VIPER_AS_ENUMERATOR) };
 enum class UnaryOperator : std::uint8_t { negate, plus, invert, absolute };
 enum class Comparison : std::uint8_t { less, less_equal, equal, not_equal, greater, greater_equal };

@@ -6,12 +6,12 @@
 namespace viper::jit {
 
 // Stores to one region never change another. `immutable` is written only while an object is being built.
-#define VIPER_REGIONS(ROW)                                                                                        \
-  ROW(immutable)                                                                                                  \
-  ROW(list_length)                                                                                                \
-  ROW(list_storage)                                                                                               \
-  ROW(list_kind) ROW(list_item) ROW(cell) ROW(name_slot) ROW(name_value) ROW(table) ROW(dict_value) ROW(iterator) \
-      ROW(generator) ROW(exception) ROW(execution) ROW(bytes) ROW(attribute)
+// clang-format off
+#define VIPER_REGIONS(ROW) \
+  ROW(immutable) ROW(list_length) ROW(list_storage) ROW(list_kind) ROW(list_item) ROW(cell) ROW(name_slot) \
+  ROW(name_value) ROW(table) ROW(dict_value) ROW(iterator) ROW(generator) ROW(exception) ROW(execution) ROW(bytes) \
+  ROW(attribute)
+// clang-format on
 enum class Region : std::uint8_t { VIPER_REGIONS(VIPER_AS_ENUMERATOR) };
 
 using Regions = std::uint32_t;
