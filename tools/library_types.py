@@ -3,6 +3,7 @@
 import re
 import subprocess
 import tempfile
+from collections.abc import Container
 from pathlib import Path
 
 from project import ROOT, find_files, short_name
@@ -18,6 +19,16 @@ def hide_native_modules(text: str) -> str:
     return re.sub(r"^([ \t]*import )(_[a-z]\w*)", r"\1native\2 as \2", text, flags=re.MULTILINE)
 
 
+def resolve_private_imports(text: str, copies: Container[str]) -> str:
+    """An import that takes a private name from a module of the library means that module, not mypy's stub of it."""
+    def redirect(statement: re.Match[str]) -> str:
+        module, names = f"runtime__modules__{statement[1]}", statement[2]
+        is_ours = f"{module}.py" in copies and re.search(r"\b_\w", names)
+        return f"from {module} import {names}" if is_ours else statement[0]
+
+    return re.sub(r"from ([a-z]\w*) import (\([^)]*\)|.*)", redirect, text)
+
+
 def check_library_types() -> list[str]:
     # Flat names such as runtime__modules__os.py shadow none of the standard modules that mypy relies on.
     sources = {"__".join(source.relative_to(ROOT).with_suffix(".py").parts): source
@@ -26,7 +37,7 @@ def check_library_types() -> list[str]:
         return []
     with tempfile.TemporaryDirectory() as directory:
         for copy, source in sources.items():
-            Path(directory, copy).write_text(hide_native_modules(source.read_text()))
+            Path(directory, copy).write_text(resolve_private_imports(hide_native_modules(source.read_text()), sources))
         done = subprocess.run([*MYPY, *sources], cwd=directory, capture_output=True, text=True)
     if done.returncode == 0:
         return []
