@@ -91,7 +91,7 @@ def test(path_filter: str, sanitize: bool) -> bool:
     if not (cpp_tests or python_tests or script_tests):
         raise Failure(f"no test has {path_filter!r} in its path")
 
-    packages.require(packages.BUILD + packages.MEASURE)
+    packages.require(packages.BUILD + packages.MEASURE + packages.ORACLE)
     directory = build("vjit", *(["vjit_tests"] if cpp_tests else []), sanitize=sanitize)
     vjit = directory / "vjit"
     os.environ["VJIT"] = str(vjit)
