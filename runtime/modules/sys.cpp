@@ -156,6 +156,7 @@ constexpr FunctionSpec functions[]{
     {"exit(status=, /)", raise_system_exit},
     {"get_int_max_str_digits()", get_digit_limit},
     {"getdefaultencoding()", give_utf8},
+    {"getfilesystemencodeerrors()", [](Vm& vm, Arguments) -> Value { return intern(vm, "surrogateescape"); }},
     {"getfilesystemencoding()", give_utf8},
     {"getprofile()", give_none},
     {"getrecursionlimit()", get_recursion_limit},
@@ -193,6 +194,9 @@ Module* create_sys(Vm& vm) {
   define(vm, module, "__displayhook__", get_name(vm, module->globals, "displayhook"));
   define(vm, module, "__excepthook__", get_name(vm, module->globals, "excepthook"));
 
+  // The library is inside the program, so there is no installation for these to name.
+  for (const char* name : {"prefix", "exec_prefix", "base_prefix", "base_exec_prefix"})
+    define(vm, module, name, vm.empty_str);
   define(vm, module, "byteorder", intern(vm, "little"));
   define(vm, module, "dont_write_bytecode", Value::boolean(true));
   define(vm, module, "executable", vm.empty_str);

@@ -30,9 +30,8 @@ const CharacterRange* find_range(std::span<const CharacterRange> table, char32_t
 }
 
 bool has_category(char32_t character, std::uint32_t categories) {
-  const utf8proc_category_t category = find_range(newer_characters, character) != nullptr
-                                           ? UTF8PROC_CATEGORY_CN
-                                           : utf8proc_category(static_cast<utf8proc_int32_t>(character));
+  const utf8proc_category_t category =
+      is_too_new(character) ? UTF8PROC_CATEGORY_CN : utf8proc_category(static_cast<utf8proc_int32_t>(character));
   return (set_of(category) & categories) != 0;
 }
 
@@ -49,6 +48,8 @@ CaseMapping map_case(char32_t character, std::span<const Expansion> expansions,
 }
 
 }  // namespace
+
+bool is_too_new(char32_t character) { return find_range(newer_characters, character) != nullptr; }
 
 int decimal_value(char32_t character) {
   // Decimal digits always come as zero to nine in a row.

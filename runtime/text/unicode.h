@@ -40,6 +40,8 @@ constexpr bool is_line_break(char32_t character) {
          character == 0x2028 || character == 0x2029;
 }
 
+// Whether utf8proc knows a character that Unicode 14, and so Python 3.11, does not.
+bool is_too_new(char32_t character);
 // 0 to 9, or -1 for a character that is not a decimal digit.
 int decimal_value(char32_t character);
 bool is_decimal(char32_t character);

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "runtime/modules/random/sha512.h"
 #include "runtime/objects/big_int.h"
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
@@ -226,9 +225,7 @@ Value system_bytes(Vm& vm, Arguments arguments) {
   return bytes;
 }
 
-Value digest(Vm& vm, Arguments arguments) { return new_bytes(vm, sha512(TRY(bytes_of(vm, arguments[0])))); }
-
-constexpr FunctionSpec functions[] = {{"sha512(data, /)", digest}, {"system_bytes(count, /)", system_bytes}};
+constexpr FunctionSpec functions[] = {{"system_bytes(count, /)", system_bytes}};
 constexpr const TypeSpec* types[] = {&twister_type};
 
 }  // namespace

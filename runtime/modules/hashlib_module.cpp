@@ -1,0 +1,162 @@
+// `_hashlib`: the compression functions of MD5 (RFC 1321), SHA-1 and SHA-2 (FIPS 180-4), with their standards' names.
+//
+// Each takes a state and whole blocks, and gives the next state. A state has the byte order of the digest.
+#include <array>
+#include <bit>
+
+#include "runtime/objects/bytes.h"
+
+namespace viper {
+namespace {
+
+template <class Word>
+using Block = std::array<Word, 16>;
+
+// The leading fractional bits of sin(1), sin(2) and so on.
+constexpr std::array<std::uint32_t, 64> sines{
+    0xd76aa478, 0xe8c7b756, 0x242070db, 0xc1bdceee, 0xf57c0faf, 0x4787c62a, 0xa8304613, 0xfd469501,
+    0x698098d8, 0x8b44f7af, 0xffff5bb1, 0x895cd7be, 0x6b901122, 0xfd987193, 0xa679438e, 0x49b40821,
+    0xf61e2562, 0xc040b340, 0x265e5a51, 0xe9b6c7aa, 0xd62f105d, 0x02441453, 0xd8a1e681, 0xe7d3fbc8,
+    0x21e1cde6, 0xc33707d6, 0xf4d50d87, 0x455a14ed, 0xa9e3e905, 0xfcefa3f8, 0x676f02d9, 0x8d2a4c8a,
+    0xfffa3942, 0x8771f681, 0x6d9d6122, 0xfde5380c, 0xa4beea44, 0x4bdecfa9, 0xf6bb4b60, 0xbebfbc70,
+    0x289b7ec6, 0xeaa127fa, 0xd4ef3085, 0x04881d05, 0xd9d4d039, 0xe6db99e5, 0x1fa27cf8, 0xc4ac5665,
+    0xf4292244, 0x432aff97, 0xab9423a7, 0xfc93a039, 0x655b59c3, 0x8f0ccc92, 0xffeff47d, 0x85845dd1,
+    0x6fa87e4f, 0xfe2ce6e0, 0xa3014314, 0x4e0811a1, 0xf7537e82, 0xbd3af235, 0x2ad7d2bb, 0xeb86d391};
+
+// The leading fractional bits of the cube roots of the first primes.
+constexpr std::array<std::uint64_t, 80> cube_roots{
+    0x428a2f98d728ae22, 0x7137449123ef65cd, 0xb5c0fbcfec4d3b2f, 0xe9b5dba58189dbbc, 0x3956c25bf348b538,
+    0x59f111f1b605d019, 0x923f82a4af194f9b, 0xab1c5ed5da6d8118, 0xd807aa98a3030242, 0x12835b0145706fbe,
+    0x243185be4ee4b28c, 0x550c7dc3d5ffb4e2, 0x72be5d74f27b896f, 0x80deb1fe3b1696b1, 0x9bdc06a725c71235,
+    0xc19bf174cf692694, 0xe49b69c19ef14ad2, 0xefbe4786384f25e3, 0x0fc19dc68b8cd5b5, 0x240ca1cc77ac9c65,
+    0x2de92c6f592b0275, 0x4a7484aa6ea6e483, 0x5cb0a9dcbd41fbd4, 0x76f988da831153b5, 0x983e5152ee66dfab,
+    0xa831c66d2db43210, 0xb00327c898fb213f, 0xbf597fc7beef0ee4, 0xc6e00bf33da88fc2, 0xd5a79147930aa725,
+    0x06ca6351e003826f, 0x142929670a0e6e70, 0x27b70a8546d22ffc, 0x2e1b21385c26c926, 0x4d2c6dfc5ac42aed,
+    0x53380d139d95b3df, 0x650a73548baf63de, 0x766a0abb3c77b2a8, 0x81c2c92e47edaee6, 0x92722c851482353b,
+    0xa2bfe8a14cf10364, 0xa81a664bbc423001, 0xc24b8b70d0f89791, 0xc76c51a30654be30, 0xd192e819d6ef5218,
+    0xd69906245565a910, 0xf40e35855771202a, 0x106aa07032bbd1b8, 0x19a4c116b8d2d0c8, 0x1e376c085141ab53,
+    0x2748774cdf8eeb99, 0x34b0bcb5e19b48a8, 0x391c0cb3c5c95a63, 0x4ed8aa4ae3418acb, 0x5b9cca4f7763e373,
+    0x682e6ff3d6b2b8a3, 0x748f82ee5defb2fc, 0x78a5636f43172f60, 0x84c87814a1f0ab72, 0x8cc702081a6439ec,
+    0x90befffa23631e28, 0xa4506cebde82bde9, 0xbef9a3f7b2c67915, 0xc67178f2e372532b, 0xca273eceea26619c,
+    0xd186b8c721c0c207, 0xeada7dd6cde0eb1e, 0xf57d4f7fee6ed178, 0x06f067aa72176fba, 0x0a637dc5a2c898a6,
+    0x113f9804bef90dae, 0x1b710b35131c471b, 0x28db77f523047d84, 0x32caab7b40c72493, 0x3c9ebe0a15c9bebc,
+    0x431d67c49c100d4c, 0x4cc5d4becb3e42b6, 0x597f299cfc657e2a, 0x5fcb6fab3ad6faec, 0x6c44198c4a475817};
+
+struct Md5 {
+  using Word = std::uint32_t;
+  using State = std::array<Word, 4>;
+  static constexpr std::endian order = std::endian::little;
+
+  static State mix(State state, const Block<Word>& block) {
+    constexpr int rotations[4][4]{{7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
+#pragma GCC unroll 64
+    for (std::size_t step = 0; step < sines.size(); ++step) {
+      const auto [a, b, c, d] = state;
+      const std::size_t round = step / 16;
+      const Word choices[]{(b & c) | (~b & d), (d & b) | (~d & c), b ^ c ^ d, c ^ (b | ~d)};
+      const std::size_t places[]{step, 5 * step + 1, 3 * step + 5, 7 * step};
+      const Word sum = a + choices[round] + sines[step] + block[places[round] % 16];
+      state = {d, b + std::rotl(sum, rotations[round][step % 4]), b, c};
+    }
+    return state;
+  }
+};
+
+struct Sha1 {
+  using Word = std::uint32_t;
+  using State = std::array<Word, 5>;
+  static constexpr std::endian order = std::endian::big;
+
+  static State mix(State state, Block<Word> schedule) {
+    constexpr Word constants[]{0x5a827999, 0x6ed9eba1, 0x8f1bbcdc, 0xca62c1d6};
+    for (std::size_t step = 0; step < 80; ++step) {
+      const auto back = [&](std::size_t distance) { return schedule[(step - distance) % 16]; };
+      if (step >= 16) schedule[step % 16] = std::rotl(back(3) ^ back(8) ^ back(14) ^ back(16), 1);
+      const auto [a, b, c, d, e] = state;
+      const Word choices[]{(b & c) | (~b & d), b ^ c ^ d, (b & c) | (b & d) | (c & d), b ^ c ^ d};
+      state = {std::rotl(a, 5) + choices[step / 20] + e + constants[step / 20] + back(0), a, std::rotl(b, 30), c, d};
+    }
+    return state;
+  }
+};
+
+template <class WordType>
+struct Sha2 {
+  using Word = WordType;
+  using State = std::array<Word, 8>;
+  static constexpr std::endian order = std::endian::big;
+  static constexpr bool is_wide = sizeof(Word) == 8;
+
+  using Distances = std::array<int, 3>;
+  static Word small_sigma(Word word, Distances narrow, Distances wide) {
+    const Distances by = is_wide ? wide : narrow;
+    return std::rotr(word, by[0]) ^ std::rotr(word, by[1]) ^ (word >> by[2]);
+  }
+  static Word big_sigma(Word word, Distances narrow, Distances wide) {
+    const Distances by = is_wide ? wide : narrow;
+    return std::rotr(word, by[0]) ^ std::rotr(word, by[1]) ^ std::rotr(word, by[2]);
+  }
+
+  static State mix(State state, Block<Word> schedule) {
+    for (std::size_t step = 0; step < (is_wide ? 80 : 64); ++step) {
+      const auto back = [&](std::size_t distance) { return schedule[(step - distance) % 16]; };
+      if (step >= 16)
+        schedule[step % 16] +=
+            small_sigma(back(15), {7, 18, 3}, {1, 8, 7}) + back(7) + small_sigma(back(2), {17, 19, 10}, {19, 61, 6});
+      const auto [a, b, c, d, e, f, g, h] = state;
+      const auto constant = static_cast<Word>(cube_roots[step] >> (is_wide ? 0 : 32));
+      const Word first = h + big_sigma(e, {6, 11, 25}, {14, 18, 41}) + ((e & f) ^ (~e & g)) + constant + back(0);
+      const Word second = big_sigma(a, {2, 13, 22}, {28, 34, 39}) + ((a & b) ^ (a & c) ^ (b & c));
+      state = {first + second, a, b, c, d + first, e, f, g};
+    }
+    return state;
+  }
+};
+
+// How far the byte at `index` of a run of words is shifted within its word.
+template <class Hash>
+constexpr std::size_t shift_of(std::size_t index) {
+  constexpr std::size_t size = sizeof(typename Hash::Word);
+  return 8 * (Hash::order == std::endian::little ? index % size : size - 1 - index % size);
+}
+
+template <class Hash, class Words>
+Words read_words(std::string_view bytes) {
+  using Word = typename Hash::Word;
+  Words words{};
+  for (std::size_t index = 0; index < sizeof words; ++index)
+    words[index / sizeof(Word)] |= Word{static_cast<std::uint8_t>(bytes[index])} << shift_of<Hash>(index);
+  return words;
+}
+
+template <class Hash>
+Value absorb(Vm& vm, Arguments arguments) {
+  using Word = typename Hash::Word;
+  using State = typename Hash::State;
+  const std::string_view before = TRY(bytes_of(vm, arguments[0]));
+  if (before.size() != sizeof(State)) return raise(vm, Error::ValueError, "the state has the wrong size");
+  State state = read_words<Hash, State>(before);
+  constexpr std::size_t block_size = sizeof(Block<Word>);
+  for (std::string_view rest = TRY(bytes_of(vm, arguments[1])); rest.size() >= block_size;
+       rest.remove_prefix(block_size)) {
+    const State mixed = Hash::mix(state, read_words<Hash, Block<Word>>(rest));
+    for (std::size_t index = 0; index < state.size(); ++index) state[index] += mixed[index];
+  }
+  std::array<char, sizeof(State)> after{};
+  for (std::size_t index = 0; index < after.size(); ++index)
+    after[index] = static_cast<char>(state[index / sizeof(Word)] >> shift_of<Hash>(index));
+  return new_bytes(vm, {after.data(), after.size()});
+}
+
+constexpr FunctionSpec functions[]{
+    {"absorb_md5(state, blocks, /)", absorb<Md5>},
+    {"absorb_sha1(state, blocks, /)", absorb<Sha1>},
+    {"absorb_sha256(state, blocks, /)", absorb<Sha2<std::uint32_t>>},
+    {"absorb_sha512(state, blocks, /)", absorb<Sha2<std::uint64_t>>},
+};
+
+}  // namespace
+
+extern const ModuleSpec hashlib_module{.name = "_hashlib", .functions = functions};
+
+}  // namespace viper
