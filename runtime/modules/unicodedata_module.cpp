@@ -2,6 +2,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "runtime/objects/module.h"
 #include "runtime/objects/str.h"
@@ -72,10 +73,18 @@ std::u32string decompose(const Str* text, utf8proc_option_t options) {
 }
 
 std::u32string compose(std::u32string_view decomposed) {
-  std::vector<utf8proc_int32_t> characters(decomposed.begin(), decomposed.end());
+  // utf8proc loses this vowel after a Hangul syllable. It combines with nothing, so a piece can begin there.
+  constexpr char32_t lost_vowel = 0x11A7;
   const auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
-  return {characters.begin(),
-          characters.begin() + utf8proc_normalize_utf32(characters.data(), std::ssize(characters), options)};
+  std::u32string result;
+  while (!decomposed.empty()) {
+    const std::u32string_view piece = decomposed.substr(0, decomposed.find(lost_vowel, 1));
+    std::vector<utf8proc_int32_t> characters(piece.begin(), piece.end());
+    const utf8proc_ssize_t count = utf8proc_normalize_utf32(characters.data(), std::ssize(characters), options);
+    result.append(characters.begin(), characters.begin() + count);
+    decomposed.remove_prefix(piece.size());
+  }
+  return result;
 }
 
 Str* normalized(Vm& vm, const char* function, Arguments arguments) {
