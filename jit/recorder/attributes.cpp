@@ -1,6 +1,5 @@
 // Records attribute access, by emitting the plan that the interpreter would follow.
 #include "jit/recorder/recorder.h"
-#include "runtime/gc/collector.h"
 
 namespace viper::jit {
 
@@ -78,12 +77,8 @@ void Recorder::record_set_attribute(Ref object, Str* name, Ref stored) {
       plan.field->kind.note(vm, plan.field, value(stored));
       stored = fit_to_kind(stored, plan.field->kind);
       set(field_owner(object, plan), named_at(plan.offset, Region::attribute, name), stored);
-      if (action == AttributeAction::add_inline_field) {
-        // A shape that is old or remembered needs no barrier, whichever object is given it.
-        if ((plan.field->gc_flags & (GcFlag::old | GcFlag::remembered)) == 0)
-          collector_of(plan.field)->remember(plan.field);
+      if (action == AttributeAction::add_inline_field)
         emit({Opcode::set_shape, {object}, word_of(known_shape(plan.field))});
-      }
       return advance();
     }
   }
