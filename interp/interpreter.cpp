@@ -3,6 +3,8 @@
 
 #include <sys/mman.h>
 
+#include <utility>
+
 #include "interp/import.h"
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/generator.h"
@@ -117,11 +119,17 @@ void Interpreter::list_ambiguous_roots(std::vector<std::span<const std::uint64_t
     return add(frame_stack_.data(), (vm.execution.frames_top - frame_stack_.data()) / sizeof(std::uint64_t));
 
   // Named variables count even if nothing reads them again, since a script can tell through a weak reference.
+  bool has_called_native = true;
   for (Frame* frame = vm.execution.frame; frame != nullptr; frame = frame->caller) {
     const Bytecode* code = frame->code;
     add(&frame->code, 1);
     add(&frame->function, 1);
     if (frame->mode == ReturnMode::initializer || code->kind != CodeKind::function) add(&frame->receiver, 1);
+    // A frame does not note its position before it calls C++, so any of its registers may be needed.
+    if (std::exchange(has_called_native, frame->mode == ReturnMode::native)) {
+      add(frame->registers(), code->prototype().register_count);
+      continue;
+    }
     add(frame->registers(), code->prototype().variable_names.size());
     const std::int32_t position = code->position_of(frame->instruction);
     for (const auto needed : {code->liveness().before(position), code->liveness().during(position)})
