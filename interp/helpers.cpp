@@ -89,6 +89,10 @@ Value next_in_loop(Vm& vm, Value* state) {
   state[1] = Value::small_int(index + 1);
   if (state[0].is<Tuple>())
     return index < state[0].as<Tuple>()->length ? state[0].as<Tuple>()->at(index) : Value::exhausted();
+  if (state[0].is<Bytes>()) {
+    const std::string_view bytes = state[0].as<Bytes>()->view();
+    return index < std::ssize(bytes) ? Value::small_int(static_cast<std::uint8_t>(bytes[index])) : Value::exhausted();
+  }
   const Str* text = state[0].as<Str>();
   if (index >= text->length) return Value::exhausted();
   return text->is_wide() ? character_str(vm, text->at(index)) : vm.characters[text->at(index)];

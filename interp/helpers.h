@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/frame.h"
+#include "runtime/objects/bytes.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/name_cell.h"
 #include "runtime/objects/shape.h"
@@ -20,15 +21,15 @@ Value compare_truth(Vm& vm, Comparison comparison, Value left, Value right);
 Value contains(Vm& vm, Value container, Value item);
 Value matches(Vm& vm, Value exception, Value classes);
 
-// A `for` keeps three registers. Over a range they hold its step, next value and stop; over an exact list, tuple or
-// str, the sequence and an index; over anything else, its iterator. What is left over is None.
+// A `for` keeps three registers. Over a range they hold its step, next value and stop; over an exact list, tuple, str
+// or bytes, the sequence and an index; over anything else, its iterator. What is left over is None.
 // The range's numbers must leave room for one more step.
 inline constexpr std::int64_t cursor_limit = std::int64_t{1} << 46;
 constexpr bool is_cursor_number(Value number) {
   return number.is_small_int() && number.as_small_int() >= -cursor_limit && number.as_small_int() < cursor_limit;
 }
 inline bool is_cursor_sequence(Value value) {
-  return value.is_exact<List>() || value.is_exact<Tuple>() || value.is_exact<Str>();
+  return value.is_exact<List>() || value.is_exact<Tuple>() || value.is_exact<Str>() || value.is_exact<Bytes>();
 }
 [[nodiscard]] bool prepare_loop(Vm& vm, Value iterable, Value* state);
 Value next_in_loop(Vm& vm, Value* state);

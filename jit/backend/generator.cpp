@@ -434,7 +434,7 @@ class CodeGenerator {
     const int result = registers_.define_reusing(operation[0]);
     if (operation.type == Type::floating) {
       a_.movsd(as_xmm(result), memory);
-    } else if (memory.size() == 1) {
+    } else if (memory.size() < 4) {
       a_.movzx(gpd(result), memory);
     } else {
       a_.mov(memory.size() == 4 ? Gp(gpd(result)) : Gp(gpq(result)), memory);

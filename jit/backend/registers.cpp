@@ -291,6 +291,7 @@ void Registers::store(Ref value, const Mem& destination) {
   if (is_xmm(source)) a_.movsd(destination, xmm_at(source));
   if (!is_xmm(source))
     a_.mov(destination, destination.size() == 1   ? Gp(gpb(number))
+                        : destination.size() == 2 ? Gp(gpw(number))
                         : destination.size() == 4 ? Gp(gpd(number))
                                                   : Gp(gpq(number)));
 }

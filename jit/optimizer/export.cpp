@@ -59,6 +59,10 @@ class Exporter {
     result.state.slots.reserve(slots.size());
     result.state.variables.reserve(slots.size());
     for (const Ref slot : slots) result.state.slots.push_back(describe(slot, Region::immutable));
+    for (const DelayedStore& delayed : segment.delayed_stores) {
+      const NodeIndex base = describe(delayed.base, Region::immutable);
+      result.state.delayed_stores.push_back({base, {delayed.place, describe(delayed.value, delayed.place.region)}});
+    }
   }
 
   Exported result;

@@ -81,6 +81,7 @@ class GuardsPass final : public Pass {
     pass_on(guard);
     if (is_flag) segment.note_state_changed();
     if (is_flag || !truth) replace(condition, segment.integer(truth ? 1 : 0));
+    if (opcode == unbox_bool) replace(segment.resolve(segment[condition][0]), segment.reference(Value::boolean(truth)));
     if (opcode != same && opcode != int_equal && opcode != int_not_equal) return Ref::none;
     const Ref left = segment.resolve(segment[condition][0]);
     const Ref right = segment[condition][1];

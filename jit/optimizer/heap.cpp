@@ -44,6 +44,7 @@ class HeapPass final : public Pass {
     Regions reads;
     bool is_call = false;
     Ref value = Ref::none;
+    Type type = Type::varies;  // that a reader wants: an array's memory may be read as either
   };
   static constexpr std::size_t most_known = 96;  // keeps the searches short in a huge trace
 
@@ -51,7 +52,9 @@ class HeapPass final : public Pass {
 
   Ref find(const Known& wanted) {
     for (const Known& known : known_) {
-      if (known.descriptor == wanted.descriptor && segment.resolve(known.base) == wanted.base &&
+      if (known.descriptor == wanted.descriptor &&
+          (wanted.type == Type::varies || segment[known.value].type == wanted.type) &&
+          segment.resolve(known.base) == wanted.base &&
           (known.index == Ref::none ? Ref::none : segment.resolve(known.index)) == wanted.index)
         return segment.resolve(known.value);
     }
@@ -64,7 +67,8 @@ class HeapPass final : public Pass {
     known_.push_back(known);
   }
 
-  Ref visit_read(ResOperation& operation, const Known& wanted) {
+  Ref visit_read(ResOperation& operation, Known wanted) {
+    wanted.type = operation.type;
     if (wanted.reads == regions(Region::immutable)) return pass_on(operation);
     if (const Ref value = find(wanted); value != Ref::none) return value;
     const Ref value = pass_on(operation);

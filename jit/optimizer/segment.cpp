@@ -13,6 +13,7 @@ class Segment::Output final : public Pass {
   using Pass::Pass;
 
   Ref force(Ref ref) override { return ref; }
+  void flush() override {}
 
   Ref visit(ResOperation& operation) override {
     if (operation.effect() == Effect::assumes) return Ref::none;
@@ -152,6 +153,7 @@ void Segment::replay(std::size_t first, std::size_t last) {
     }
     mapping[index] = emit(std::move(operation));
   }
+  if (!has_left) flush();
 }
 
 // The guards of one instruction share an exit.
@@ -196,7 +198,8 @@ bool disturbs(const Trace& trace, const ResOperation& writer, const ResOperation
   const auto written = writer.descriptor<Place>();
   if (!is_load) return (regions(written.region) & read & all_regions) != 0;
   // An item may be read only under a check of the length, and of the list's kind.
-  const bool moves_bounds = written.region == Region::list_length && read == regions(Region::list_item);
+  const bool moves_bounds =
+      written.region == Region::list_length && (read & regions(Region::list_item, Region::bytes)) != 0;
   return moves_bounds || may_overlap(written, reader.descriptor<Place>());
 }
 

@@ -37,6 +37,12 @@ struct Virtual {
   }
 };
 
+struct DelayedStore {
+  Ref base;
+  Place place;
+  Ref value;
+};
+
 class Segment;
 
 // One link of the chain that each operation goes down. It gives the operation's result: its own, or `pass_on`'s.
@@ -47,6 +53,9 @@ class Pass {
   virtual Ref visit(ResOperation& operation) = 0;
   // Makes a virtual real.
   virtual Ref force(Ref ref) { return next->force(ref); }
+
+  // Makes the stores that have been put off.
+  virtual void flush() { next->flush(); }
 
   Pass* next = nullptr;
 
@@ -75,7 +84,7 @@ class Segment final : public Emitter {
   Ref input(Type type);
   // Adds an operation as it is.
   Ref append(ResOperation operation);
-  // Emits the recorded operations in [first, last), until one is certain to leave.
+  // Emits the recorded operations in [first, last), until one is certain to leave, and then any delayed stores.
   void replay(std::size_t first, std::size_t last);
   std::vector<Ref> mapped(std::span<const Ref> recorded_refs);
 
@@ -84,6 +93,7 @@ class Segment final : public Emitter {
     return ref;
   }
   Ref force(Ref ref) { return chain_.front()->force(resolve(ref)); }
+  void flush() { chain_.front()->flush(); }
   // The reference is good until the next operation is added.
   Facts& facts(Ref ref) { return facts_[index_of(ref)]; }
   const ResOperation& operator[](Ref ref) const { return trace[ref]; }
@@ -117,6 +127,7 @@ class Segment final : public Emitter {
   std::vector<Ref> mapping;  // from the recorded trace
   Trace trace;
   std::vector<Virtual> virtuals;
+  std::vector<DelayedStore> delayed_stores;
   bool is_loop_body = false;
   bool has_left = false;
 

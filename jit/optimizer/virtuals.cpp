@@ -1,7 +1,12 @@
 // Puts off each allocation until the object escapes, keeping its fields as SSA values meanwhile.
 //
+// Stores that are usually undone soon are put off too, so that what they store need not escape: the exception being
+// handled, and flags in cells.
+//
 // A virtual object is a `removed` operation with a Virtual; an address inside one is a `removed` with an argument.
+#include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "jit/optimizer/segment.h"
 
@@ -20,8 +25,23 @@ class VirtualsPass final : public Pass {
     if (operation.opcode == same && (segment.virtual_of(operation[0]) || segment.virtual_of(operation[1])))
       return segment.integer(operation[0] == operation[1] ? 1 : 0);
     if (Ref result = Ref::none; !operation.arguments().empty() && absorb(operation, result)) return result;
+    if (operation.opcode == store && can_delay(operation))
+      return delay({operation[0], operation.descriptor<Place>(), operation[1]});
+    if (const DelayedStore* delayed =
+            operation.opcode == load ? find_delayed(operation[0], operation.descriptor<Place>()) : nullptr)
+      return segment.resolve(delayed->value);
+    if (std::ranges::any_of(segment.delayed_stores,
+                            [&](const DelayedStore& delayed) { return may_see(operation, delayed); }))
+      flush();
     for (Ref& argument : operation.arguments()) argument = force(argument);
     return pass_on(operation);
+  }
+
+  void flush() override {
+    for (const DelayedStore& delayed : std::exchange(segment.delayed_stores, {})) {
+      pass_on({store, {delayed.base, force(segment.resolve(delayed.value))}, word_of(delayed.place)});
+      segment.note_state_changed();
+    }
   }
 
   Ref force(Ref ref) override {
@@ -53,6 +73,36 @@ class VirtualsPass final : public Pass {
   }
 
  private:
+  // The base is a constant, so it is plain which other accesses are to the same place.
+  bool can_delay(const ResOperation& write) {
+    const Region region = write.descriptor<Place>().region;
+    const bool is_flag = region == Region::cell && segment.is_constant(write[1]) &&
+                         (segment.facts(write[1]).kinds & KindBit::object) == 0;
+    return segment.is_constant(write[0]) && (is_flag || region == Region::handled);
+  }
+
+  DelayedStore* find_delayed(Ref base, Place place) {
+    for (DelayedStore& delayed : segment.delayed_stores)
+      if (delayed.base == base && delayed.place == place) return &delayed;
+    return nullptr;
+  }
+
+  Ref delay(DelayedStore store) {
+    DelayedStore* earlier = find_delayed(store.base, store.place);
+    (earlier != nullptr ? *earlier : segment.delayed_stores.emplace_back()) = store;
+    segment.note_state_changed();
+    return Ref::none;
+  }
+
+  bool may_see(const ResOperation& operation, const DelayedStore& delayed) {
+    if (operation.effect() == Effect::calls)
+      return !is_removable(operation) ||
+             (operation.descriptor<const Helper*>()->reads & regions(delayed.place.region)) != 0;
+    return traits_of(operation.opcode).descriptor == Descriptor::place &&
+           may_overlap(operation.descriptor<Place>(), delayed.place) &&
+           (operation[0] == delayed.base || !segment.is_constant(operation[0]));
+  }
+
   Ref make_virtual(Allocation allocation) {
     const Ref ref = segment.append({removed, {}, 0, Type::reference});
     Facts& facts = segment.facts(ref);

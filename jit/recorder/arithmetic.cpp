@@ -88,7 +88,7 @@ Ref Recorder::float_arithmetic(BinaryOperator operation, Ref left, Ref right) {
 void Recorder::record_binary(BinaryOperator operation, bool in_place, Ref left, Ref right) {
   const Ref operator_number = integer(static_cast<std::int64_t>(operation));
   const auto generic = [&](const Helper& helper) { complete_call(helper, {operator_number, left, right, integer(0)}); };
-  const Helper& leaf = in_place ? helper::leaf_in_place : helper::leaf_binary;  // Their errors name the operator.
+  const Helper& leaf = in_place ? helper::leaf_in_place : helper::leaf_binary;
   if (is_generic()) return generic(in_place ? helper::in_place : helper::binary);
 
   if (is_int(left) && is_int(right)) {
@@ -105,7 +105,8 @@ void Recorder::record_binary(BinaryOperator operation, bool in_place, Ref left, 
     const Ref outcome = int_arithmetic(operation, first, second);
     const bool stays_bool = value(left).is_bool() && value(right).is_bool() && operation >= BinaryOperator::bit_and &&
                             operation <= BinaryOperator::bit_xor;
-    return outcome == Ref::none ? generic(leaf) : complete(apply(stays_bool ? box_bool : box_int, outcome));
+    return outcome == Ref::none ? generic(leaf)
+                                : complete(apply(stays_bool ? box_bool : box_int, outcome));
   }
   if (is_number(left) && is_number(right)) {
     const Ref first = as_number(left);
@@ -118,6 +119,9 @@ void Recorder::record_binary(BinaryOperator operation, bool in_place, Ref left, 
   if (operation == BinaryOperator::multiply && !in_place && value(right).is_small_int() && guard_exact<List>(left))
     return complete_call(helper::repeat_list, {left, as_int(right)});
   if (guard_plain(left) && guard_plain(right)) return generic(leaf);
+  if (operation == BinaryOperator::add && ((guard_exact<Tuple>(left) && guard_exact<Tuple>(right)) ||
+                                           (!in_place && guard_exact<List>(left) && guard_exact<List>(right))))
+    return generic(leaf);
 
   const OperatorPlan plan = plan_binary(vm, operation, in_place, class_of(vm, value(left)), class_of(vm, value(right)));
   if (const OperatorPlan::Attempt& attempt = plan.attempts[0]; plan.count != 0 && attempt.method.is<Function>()) {

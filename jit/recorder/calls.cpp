@@ -34,13 +34,16 @@ void Recorder::record_call_unpacked(Ref callee, Ref positional, Ref keywords) {
   const std::int64_t named = value(keywords).is_none()          ? 0
                              : value(keywords).is_exact<Dict>() ? value(keywords).as<Dict>()->length
                                                                 : -1;
-  if (is_generic() || count < 0 || count > most_spread || named != 0)
+  if (is_generic() || count < 0 || count > most_spread || named < 0)
     return complete_call(helper::call_unpacked, {callee, positional, keywords});
-  promote(value(keywords).is_none() ? keywords : plain_length(keywords));
+  if (named == 0) promote(value(keywords).is_none() ? keywords : plain_length(keywords));
   promote(plain_length(positional));
   std::vector<Ref> values;
   for (std::int64_t index = 0; index < count; ++index) values.push_back(item_at(positional, integer(index)));
-  record_call(callee, std::move(values), nullptr);
+  Tuple* names = named == 0 ? nullptr : spread_keywords(keywords, values);
+  if (named != 0 && names == nullptr) return complete_call(helper::call_unpacked, {callee, positional, keywords});
+  keep(names);
+  record_call(callee, std::move(values), names);
 }
 
 void Recorder::record_call(Ref callee, std::vector<Ref> values, Tuple* keywords) {
@@ -59,6 +62,10 @@ void Recorder::record_call(Ref callee, std::vector<Ref> values, Tuple* keywords)
     return call_native(value(promote(callee)).as<NativeFunction>(), values, keywords);
   } else if (concrete.is<Class>()) {
     if (construct(value(promote(callee)).as<Class>(), values, keywords)) return;
+  } else if (concrete == find_in_class(vm, core_class(vm, Layout::tuple), vm.name(Special::construct)) &&
+             keywords == nullptr) {
+    promote(callee);
+    if (record_tuple_subclass(values)) return;
   } else if (Function* method = script_method(callee, Special::call)) {
     std::vector<Ref> with_self{callee};
     with_self.insert(with_self.end(), values.begin(), values.end());
@@ -101,19 +108,22 @@ bool Recorder::bind_parameters(Ref function, Refs values, Tuple* keywords, std::
         parameters.push_back(
             new_tuple(values.first(positional_count).subspan(std::min<std::size_t>(source.index, positional_count))));
         break;
-      case From::extra_keywords:
-        parameters.push_back(allocate(Layout::dict, sizeof(Dict)));
+      case From::extra_keywords: {
+        std::vector<Ref> extras;
         for (std::size_t argument = positional_count; argument < values.size(); ++argument) {
           const Ref name = reference(keywords->at(static_cast<std::int64_t>(argument - positional_count)));
-          if (!is_taken(argument)) call(helper::insert_key, {parameters.back(), name, values[argument]});
+          if (!is_taken(argument)) extras.insert(extras.end(), {name, values[argument]});
         }
+        parameters.push_back(new_dict(extras));
+        if (parameters.back() == Ref::none) return false;
         break;
+      }
     }
   }
   return true;
 }
 
-bool Recorder::should_inline(const Bytecode* code) {
+bool Recorder::should_inline(const Bytecode* code, Ref function) {
   constexpr std::size_t tiny = 24;
   constexpr std::size_t small = 64;
   constexpr std::size_t huge = 400;
@@ -121,7 +131,10 @@ bool Recorder::should_inline(const Bytecode* code) {
   const std::size_t size = prototype.instructions.size();
   if (frames_.size() >= most_frames) return false;
   if (code->kind != CodeKind::function) return true;  // All that the call does is make the generator.
-  const auto copies = std::ranges::count_if(frames_, [&](const InlinedFrame& frame) { return frame.code == code; });
+  const auto copies = std::ranges::count_if(frames_, [&](const InlinedFrame& frame) {
+    // Stacked decorators share their code, and are not recursion.
+    return frame.code == code && (code->free_count == 0 || value(frame.function) == value(function));
+  });
   if (code->is_hidden) return copies < 3;
   if (copies > 0) return copies == 1 && size <= tiny && prototype.loop_count == 0 && !is_frugal && !is_polymorphic_;
   if ((is_frugal || is_polymorphic_) && makes_calls(code) && (size > tiny || frames_.size() > 2 || is_frugal))
@@ -153,7 +166,7 @@ Ref Recorder::call_compiled(Ref code, Ref function, Refs parameters) {
 bool Recorder::call_function(Ref function, Refs values, Tuple* keywords, Ref instance) {
   Bytecode* code = bytecode_of(value(function).as<Function>());
   const bool inlines =
-      instance != Ref::none ? frames_.size() < most_frames && code->kind == CodeKind::function : should_inline(code);
+      instance != Ref::none ? frames_.size() < most_frames && code->kind == CodeKind::function : should_inline(code, function);
   if (!inlines && instance != Ref::none) return false;
   depend_on(vm.function_changed);
   guard_layout(function);
@@ -192,6 +205,16 @@ bool Recorder::construct(Class* type, Refs values, Tuple* keywords) {
     complete(new_exception(type, values));
     return true;
   }
+  if (type->overrides(Special::construct) && !type->overrides(Special::init) &&
+      !class_of(vm, type)->overrides(Special::call) &&
+      type->native->initialize == core_class(vm, Layout::object)->native->initialize &&
+      frames_.size() + 3 <= most_frames) {
+    const AttributePlan maker = plan_get(vm, type, vm.name(Special::construct));
+    if (maker.action != AttributeAction::constant) return false;
+    std::vector<Ref> all{reference(maker.target), reference(type)};
+    all.insert(all.end(), values.begin(), values.end());
+    return call_function(reference(hidden_function(vm, "protocols", "construct")), all, keywords);
+  }
   const ConstructionPlan plan = plan_construction(vm, type);
   if (plan.shape == nullptr || (plan.initializer == nullptr && !values.empty())) return false;
   const std::size_t size = instance_size(plan.shape, sizeof(Object));
@@ -204,6 +227,9 @@ bool Recorder::construct(Class* type, Refs values, Tuple* keywords) {
 }
 
 void Recorder::call_native(NativeFunction* function, Refs values, Tuple* keywords) {
+  // What the recorder has seen stays alive for as long as it records.
+  if (function->module_name && str_equal(function->module_name, "gc"))
+    return abandon("the script asked for a collection");
   const bool has_self = function->owner && function->spec->kind == MethodKind::instance;
   const bool is_direct =
       keywords == nullptr && values.size() >= function->fewest_arguments && values.size() <= function->most_arguments &&

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "jit/recorder/recorder.h"
+#include "runtime/objects/reversed.h"
 #include "runtime/objects/set.h"
 
 namespace viper::jit {
@@ -110,9 +111,11 @@ class Intrinsics {
   }
 
   bool get() {
-    const Ref entry = r_.find_key(values_[0], values_[1]);
-    if (entry == Ref::none) return false;
-    return give(r_.observe(entry) ? r_.load(entry, member::entry_value) : values_.size() == 3 ? values_[2] : r_.none());
+    const Recorder::Lookup lookup = r_.look_up(values_[0], values_[1]);
+    if (lookup.outcome == Recorder::Lookup::Outcome::needs_script) return false;
+    return give(lookup.outcome == Recorder::Lookup::Outcome::found ? r_.load(lookup.base, lookup.value)
+                : values_.size() == 3                              ? values_[2]
+                                                                   : r_.none());
   }
 
   template <Layout layout>
@@ -150,8 +153,26 @@ class Intrinsics {
            give(box_float, result);
   }
 
+  // `tuple.__new__(type, items)`, which is how a named tuple is made.
+  bool tuple_subclass() {
+    if (values_.size() != 2 || !value(0).is<Class>() || !is_fresh_tuple(1)) return false;
+    auto* type = value(0).as<Class>();
+    if (type->spec != nullptr || type->native->layout != Layout::tuple || type->overrides(Special::del)) return false;
+    r_.promote(values_[0]);
+    r_.depend_on(type);
+    const std::vector<Ref> items = items_of(1);
+    const std::size_t native_size = sizeof(Tuple) + items.size() * sizeof(Value);
+    const Shape* shape = root_shape_for(r_.vm, type, native_size);
+    const Ref made = r_.allocate(shape->id, Layout::tuple, instance_size(shape, native_size));
+    r_.store(made, member::tuple_length, r_.integer(std::ssize(items)));
+    for (std::size_t index = 0; index < items.size(); ++index) r_.store(made, member::tuple_item(index), items[index]);
+    return give(made);
+  }
+
   bool convert(Class* type) {
     const std::size_t count = values_.size();
+    if (type->spec == &reversed_type)
+      return count == 1 && r_.guard_exact<List>(values_[0]) && give(r_.reverse_iterator(values_[0]));
     switch (type->spec->layout) {
       case Layout::range: return range();
       case Layout::enumerate: return enumerate();
@@ -170,6 +191,7 @@ class Intrinsics {
       case Layout::dict: return count == 0 && type->spec == &dict_type && give(r_.allocate(Layout::dict, sizeof(Dict)));
       case Layout::list:
         if (count == 0) return give(r_.new_list({}));
+        if (count == 1 && is_fresh_tuple(0)) return give(r_.new_list(items_of(0)));
         return count == 1 && r_.guard_exact<Generator>(values_[0]) && r_.call_protocol("list_of", {values_[0]});
       case Layout::tuple:
         return count == 1 && r_.guard_exact<Generator>(values_[0]) &&
@@ -189,6 +211,17 @@ class Intrinsics {
     return outcome != Ref::none;
   }
   bool give(Opcode box, Ref contents) { return contents != Ref::none && give(r_.apply(box, contents)); }
+
+  bool is_fresh_tuple(std::size_t index) const {
+    return (r_.opcode_of(values_[index]) == allocate || r_.is_constant(values_[index])) &&
+           value(index).is_exact<Tuple>() && value(index).as<Tuple>()->length <= List::largest_inline_capacity;
+  }
+  std::vector<Ref> items_of(std::size_t tuple) {
+    std::vector<Ref> items(value(tuple).as<Tuple>()->length);
+    for (std::size_t index = 0; index < items.size(); ++index)
+      items[index] = r_.load(values_[tuple], member::tuple_item(index));
+    return items;
+  }
 
   bool truncate(Ref number) {
     const Ref whole = r_.apply(float_to_int, number);
@@ -284,6 +317,8 @@ bool Recorder::record_intrinsic(NativeFunction* function, Refs values) {
       return (Intrinsics(*this, values).*intrinsic.record)();
   return false;
 }
+
+bool Recorder::record_tuple_subclass(Refs values) { return Intrinsics(*this, values).tuple_subclass(); }
 
 bool Recorder::record_conversion(Class* type, Refs values) {
   return !is_generic() && Intrinsics(*this, values).convert(type);

@@ -1,4 +1,4 @@
-// Records the building and subscripting of lists, tuples, strings, dicts and sets.
+// Records the building and subscripting of sequences.
 #include <algorithm>
 
 #include "interp/helpers.h"
@@ -32,7 +32,7 @@ Ref Recorder::plain_length(Ref sequence) {
     case Layout::dict:
     case Layout::set:
     case Layout::frozenset: break;
-    default: return Ref::none;
+    default: return packed_length(sequence);
   }
   guard_shape(sequence);
   return load(sequence, length);
@@ -63,12 +63,13 @@ Ref Recorder::character_at(Ref text, Ref index) {
   return load(load(text, member::str_data), index, is_wide ? member::wide_character : member::narrow_character);
 }
 
-// Of a list, tuple or str that has been guarded, at an index that has been checked.
+// Of a list, tuple, str or bytes that has been guarded, at an index that has been checked.
 Ref Recorder::item_at(Ref sequence, Ref index) {
   if (value(sequence).is<List>()) return list_item(sequence, index);
   if (value(sequence).is<Tuple>())
     return is_constant(index) && number(index) < (1 << 20) ? load(sequence, member::tuple_item(number(index)))
                                                            : load(sequence, index, member::tuple_items);
+  if (value(sequence).is<Bytes>()) return apply(box_small_int, load(sequence, index, member::bytes_items));
   const Ref code = character_at(sequence, index);
   return value(sequence).as<Str>()->is_wide() ? call(helper::character, {code}) : apply(box_character, code);
 }
@@ -109,32 +110,6 @@ Ref Recorder::new_list(Refs items) {
   return list;
 }
 
-bool Recorder::guard_dict(Ref dict, Special unless_overridden) {
-  if (!value(dict).is<Dict>() || class_of(vm, value(dict))->overrides(unless_overridden)) return false;
-  guard_shape(dict);
-  return true;
-}
-
-// The address of the entry or else 0, in a dict or set that has been guarded; Ref::none if that takes script code.
-Ref Recorder::find_key(Ref table, Ref key) {
-  const Helper* helper = value(table).is<Dict>() ? &helper::find_plain_key : &helper::find_member;
-  if (helper == &helper::find_plain_key && chain() < 2) {
-    if (guard_exact<Str>(key)) helper = &helper::find_str_key;
-    if (value(key).is_small_int()) {
-      key = as_small_int(key);
-      helper = &helper::find_int_key;
-    }
-  }
-  const Ref entry = call(*helper, {table, key});
-  return observe(apply(int_equal, entry, key_is_not_plain)) ? Ref::none : entry;
-}
-
-bool Recorder::add_member(Ref set, Ref key) {
-  const Ref entry = guard_exact<Set>(set) ? find_key(set, key) : Ref::none;
-  if (entry != Ref::none && !observe(entry)) call(helper::insert_member, {set, key});
-  return entry != Ref::none;
-}
-
 void Recorder::record_get_item(Ref container, Ref key) {
   const Value concrete = value(container);
   const bool is_sequence = concrete.is<List>() || concrete.is<Tuple>() || concrete.is<Str>();
@@ -145,15 +120,10 @@ void Recorder::record_get_item(Ref container, Ref key) {
     const Ref length = plain_length(container);
     const Ref index = length == Ref::none ? Ref::none : checked_index(as_int(key), length);
     if (index != Ref::none) return complete(item_at(container, index));
-  } else if (guard_dict(container, Special::getitem)) {
-    const Ref entry = find_key(container, key);
-    if (entry != Ref::none && observe(entry)) return complete(load(entry, member::entry_value));
-    if (entry != Ref::none && concrete.is_exact<Dict>()) {
-      call(helper::raise_key_error, {key});
-      return unwind_pending();
-    }
-    Function* missing = entry == Ref::none ? nullptr : script_method(container, Special::missing);
-    if (missing != nullptr && call_function(missing, {container, key})) return;
+  } else if (const Ref item = packed_item(container, key); item != Ref::none) {
+    return complete(item);
+  } else if (get_from_dict(container, key)) {
+    return;
   }
   complete_call(helper::get_item, {container, key});
 }
@@ -167,18 +137,8 @@ void Recorder::record_set_item(Ref container, Ref key, Ref stored) {
       store_item(container, index, widen_for(container, stored));
       return advance();
     }
-  } else if (class_of(vm, value(container))->native->set_item == dict_type.set_item &&
-             guard_dict(container, Special::setitem) &&
-             observe(is_same(load(container, member::dict_cells), Value()))) {
-    if (const Ref entry = find_key(container, key); entry != Ref::none) {
-      if (observe(entry)) {
-        store(entry, member::entry_value, stored);
-        barrier(container, stored);
-      } else {
-        call(helper::insert_key, {container, key, stored});
-      }
-      return advance();
-    }
+  } else if (set_in_dict(container, key, stored) || store_packed(container, key, stored)) {
+    return advance();
   }
   complete_call(helper::set_item, {container, key, stored});
 }
@@ -274,7 +234,7 @@ void Recorder::record_build(const Instruction& at) {
       return std::ssize(run) <= List::largest_inline_capacity ? complete(new_list(run))
                                                               : complete_native(helper::leaf_native, build_list, run);
     case Operation::build_dict: {
-      if (run.empty()) return complete(allocate(Layout::dict, sizeof(Dict)));
+      if (const Ref dict = new_dict(run); dict != Ref::none) return complete(dict);
       bool has_plain_keys = true;
       for (std::size_t index = 0; index < run.size(); index += 2)
         has_plain_keys = has_plain_keys && !is_generic() && guard_plain(run[index]);

@@ -82,6 +82,13 @@ Ref Recorder::plain_iterator(Ref iterable) {
   }
 }
 
+Ref Recorder::reverse_iterator(Ref list) {
+  const Ref iterator = allocate(Layout::list_reverse_iterator, sizeof(SequenceIterator));
+  store(iterator, sequence, list);
+  store(iterator, sequence_index, apply(int_subtract, load(list, member::list_length), 1));
+  return iterator;
+}
+
 bool Recorder::can_step(Value iterator, int depth) {
   switch (exact_layout(iterator)) {
     case Layout::list_iterator:
@@ -168,11 +175,12 @@ Ref Recorder::peek_dict(Ref iterator, std::vector<Advance>& advances) {
   observe(left);
   advances.push_back({iterator, dict_position, apply(int_add, position, 1)});
   advances.push_back({iterator, remaining, apply(int_subtract, left, 1)});
-  const Ref entry = apply(int_add, load(dict, member::dict_entries), apply(int_multiply, position, sizeof(DictEntry)));
+
   const Layout layout = value(iterator).as_object()->layout;
   if (layout != Layout::dict_item_iterator)
-    return load(entry, layout == Layout::dict_key_iterator ? member::entry_key : member::entry_value);
-  return new_tuple(std::array{load(entry, member::entry_key), load(entry, member::entry_value)});
+    return entry_part(dict, position, layout == Layout::dict_key_iterator ? member::entry_key : member::entry_value);
+  return new_tuple(
+      std::array{entry_part(dict, position, member::entry_key), entry_part(dict, position, member::entry_value)});
 }
 
 Ref Recorder::peek_zip(Ref iterator, std::vector<Advance>& advances) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "jit/trace/descriptors.h"
+#include "runtime/objects/bytes.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/exception.h"
 #include "runtime/objects/generator.h"
@@ -41,7 +42,7 @@ inline constexpr Member layout = integer_at(offsetof(Object, layout), Region::im
 inline constexpr Member fixed_flags = integer_at(offsetof(Object, flags), Region::immutable, 1);
 
 inline constexpr Member pending = reference_at(offsetof(Vm, execution.pending), Region::execution);
-inline constexpr Member handled = reference_at(offsetof(Vm, execution.handled), Region::execution);
+inline constexpr Member handled = reference_at(offsetof(Vm, execution.handled), Region::handled);
 // Every call puts it back as it found it.
 inline constexpr Member depth_left = integer_at(offsetof(Vm, execution.depth_left));
 
@@ -58,10 +59,13 @@ inline constexpr Member str_data = integer_at(offsetof(Str, data));
 inline constexpr Member narrow_character = integer_at(0, Region::immutable, 1);
 inline constexpr Member wide_character = integer_at(0, Region::immutable, 4);
 
+inline constexpr Member bytes_items = integer_at(sizeof(Bytes), Region::immutable, 1);
+
 // A set keeps its length where a dict does.
 inline constexpr Member table_length = length_at(offsetof(Dict, length), Region::table);
 inline constexpr Member dict_used = length_at(offsetof(Dict, used), Region::table);
-inline constexpr Member dict_entries = integer_at(offsetof(Dict, entries), Region::table);
+inline constexpr Member dict_entries = reference_at(offsetof(Dict, entries), Region::table);
+inline constexpr Member dict_index = reference_at(offsetof(Dict, index), Region::table);
 inline constexpr Member dict_cells = reference_at(offsetof(Dict, cells), Region::table);
 inline constexpr Member entry_key = reference_at(offsetof(DictEntry, key), Region::table);
 inline constexpr Member entry_value = reference_at(offsetof(DictEntry, value), Region::dict_value);

@@ -15,7 +15,7 @@ namespace viper::jit {
 
 // Compiled code is entered, and makes a call, only with this many levels of recursion to spare. So inlined frames need
 // no check, and the interpreter raises RecursionError at exactly the right depth.
-inline constexpr std::int64_t depth_margin = 32;
+inline constexpr std::int64_t depth_margin = 40;
 
 // Runs a function whose parameters are already bound.
 Value call_bound(Vm& vm, Function* function, std::span<const Word> parameters);
@@ -58,7 +58,7 @@ class Recorder final : public Builder {
 
  private:
   using Refs = std::span<const Ref>;
-  static constexpr std::size_t most_frames = 12;
+  static constexpr std::size_t most_frames = 16;
   static constexpr std::uint8_t longest_chain = 5;
   static constexpr std::size_t most_inline_items = 64;
 
@@ -151,9 +151,7 @@ class Recorder final : public Builder {
   void store_item(Ref list, Ref index, Ref stored);
   void append_item(Ref list, Ref stored);
   Ref new_list(Refs items);
-  Ref find_key(Ref table, Ref key);
-  bool guard_dict(Ref dict, Special unless_overridden);
-  bool add_member(Ref set, Ref key);
+
   void record_get_item(Ref container, Ref key);
   void record_set_item(Ref container, Ref key, Ref stored);
   void record_get_slice(Ref sequence, Ref start, Ref stop);
@@ -162,9 +160,33 @@ class Recorder final : public Builder {
   void record_unpack(Ref source, std::int32_t count);
   void record_build(const Instruction& at);
 
+  // tables.cpp
+  struct Lookup {
+    enum class Outcome : std::uint8_t { found, absent, needs_script } outcome;
+    Ref base = Ref::none;  // of what was found, with `value` its place
+    Member value{};
+  };
+  Ref new_dict(Refs keys_and_values);
+  Ref entry_part(Ref dict, Ref position, Member part);
+  Tuple* spread_keywords(Ref dict, std::vector<Ref>& values);
+  Ref find_key(Ref table, Ref key);
+  Lookup look_up(Ref dict, Ref key);
+  bool guard_dict(Ref dict, Special unless_overridden);
+  bool add_member(Ref set, Ref key);
+  bool get_from_dict(Ref dict, Ref key);
+  bool set_in_dict(Ref dict, Ref key, Ref stored);
+
+  // packed.cpp
+  struct Packed;
+  Packed guard_packed(Ref container);
+  Ref packed_length(Ref container);
+  Ref packed_item(Ref container, Ref key);
+  bool store_packed(Ref container, Ref key, Ref stored);
+
   // iteration.cpp
   struct Advance;
   Ref plain_iterator(Ref iterable);
+  Ref reverse_iterator(Ref list);
   bool can_step(Value iterator, int depth);
   Ref peek(Ref iterator, std::vector<Advance>& advances);
   Ref peek_dict(Ref iterator, std::vector<Advance>& advances);
@@ -192,7 +214,7 @@ class Recorder final : public Builder {
   }
   bool call_protocol(std::string_view name, std::initializer_list<Ref> values);
   bool bind_parameters(Ref function, Refs values, Tuple* keywords, std::vector<Ref>& parameters);
-  bool should_inline(const Bytecode* code);
+  bool should_inline(const Bytecode* code, Ref function);
   Ref call_compiled(Ref code, Ref function, Refs parameters);
   bool call_any_function(Ref function, Refs values);
   bool construct(Class* type, Refs values, Tuple* keywords);
@@ -210,6 +232,7 @@ class Recorder final : public Builder {
   // intrinsics.cpp
   friend class Intrinsics;
   bool record_intrinsic(NativeFunction* function, Refs values);
+  bool record_tuple_subclass(Refs values);
   bool record_conversion(Class* type, Refs values);
 
   Contexts& contexts_;

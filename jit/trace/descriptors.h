@@ -9,7 +9,7 @@ namespace viper::jit {
 // clang-format off
 #define VIPER_REGIONS(ROW) \
   ROW(immutable) ROW(list_length) ROW(list_storage) ROW(list_kind) ROW(list_item) ROW(cell) ROW(name_slot) \
-  ROW(name_value) ROW(table) ROW(dict_value) ROW(iterator) ROW(generator) ROW(exception) ROW(execution) ROW(bytes) \
+  ROW(name_value) ROW(table) ROW(dict_value) ROW(iterator) ROW(generator) ROW(exception) ROW(execution) ROW(handled) ROW(bytes) \
   ROW(attribute)
 // clang-format on
 enum class Region : std::uint8_t { VIPER_REGIONS(VIPER_AS_ENUMERATOR) };
@@ -24,7 +24,7 @@ constexpr Regions regions(More... members) {
 struct Place {
   std::int32_t offset;
   Region region;
-  std::uint8_t size = 8;       // 1, 4 or 8 bytes
+  std::uint8_t size = 8;       // 1, 2, 4 or 8 bytes
   std::uint8_t name = 0;       // a hash of an attribute's name: attributes with different ones never alias
   std::uint8_t is_length = 0;  // holds an integer from 0 to `longest`
 
@@ -106,7 +106,7 @@ inline Regions regions_clobbered_by(const ResOperation& operation) {
 // Whether a store to one place can change the other, in some object.
 inline bool may_overlap(Place first, Place second) {
   if (first.region != second.region || first.region == Region::immutable) return false;
-  return first.region == Region::list_item || first.region == Region::bytes ||
+  return first.region == Region::list_item || first.region == Region::bytes || first.region == Region::dict_value ||
          (first.offset == second.offset && first.name == second.name);
 }
 

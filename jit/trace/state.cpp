@@ -55,6 +55,8 @@ std::vector<Ref> import_state(const VirtualState& state, std::span<const Ref> va
         emitter.emit({Opcode::write_barrier, {built[index], built[field.node]}});
     }
   }
+  for (const VirtualState::DelayedStore& delayed : state.delayed_stores)
+    emitter.emit({Opcode::store, {built[delayed.base], built[delayed.member.node]}, word_of(delayed.member.place)});
   std::vector<Ref> slots;
   slots.reserve(state.slots.size());
   for (const VirtualState::NodeIndex node : state.slots) slots.push_back(built[node]);
@@ -78,6 +80,8 @@ void materialise(Vm& vm, const VirtualState& state, std::span<const Word> variab
       store_at(built[index], field.place, built[field.node]);
     write_barrier_for_all(std::bit_cast<Object*>(built[index]));
   }
+  for (const VirtualState::DelayedStore& delayed : state.delayed_stores)
+    store_at(built[delayed.base], delayed.member.place, built[delayed.member.node]);
   for (std::size_t index = 0; index < state.slots.size(); ++index) slots[index] = built[state.slots[index]];
 }
 

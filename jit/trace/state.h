@@ -58,10 +58,18 @@ struct VirtualState {
     bool operator==(const Member&) const = default;
   };
 
+  // A store that the optimizer has put off, to be made along with the slots.
+  struct DelayedStore {
+    NodeIndex base;
+    Member member;
+    bool operator==(const DelayedStore&) const = default;
+  };
+
   std::vector<Variable> variables;
   std::vector<Node> nodes;  // an object has one node, however many refer to it; cycles are allowed
   std::vector<Member> fields;
   std::vector<NodeIndex> slots;
+  std::vector<DelayedStore> delayed_stores;  // only an exit has these, and none needs a write barrier
 
   std::span<const Member> fields_of(const Node& object) const {
     return std::span(fields).subspan(object.operand, object.field_count);

@@ -24,6 +24,9 @@ struct Dict : Object {
   std::uint32_t capacity;
   std::uint32_t index_mask;
   Field<Dict*> cells;  // null, or the NameCells by name
+
+  // Compiled code makes a small dict and its table in one allocation.
+  bool has_inline_table() const { return entries == reinterpret_cast<const DictEntry*>(this + 1); }
 };
 
 inline Dict* new_dict(Vm& vm) { return allocate<Dict>(vm); }

@@ -16,7 +16,7 @@ namespace {
 void trace_dict(Object* self, Tracer& tracer) {
   const auto* dict = static_cast<Dict*>(self);
   tracer.visit(dict->cells);
-  tracer.visit_buffer(dict->entries);
+  if (!dict->has_inline_table()) tracer.visit_buffer(dict->entries);
   for (const DictEntry& entry : std::span(dict->entries, dict->used)) {
     tracer.visit(entry.key);
     tracer.visit(entry.value);
