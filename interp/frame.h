@@ -48,6 +48,7 @@ struct Bytecode : Code {
   std::int32_t entry_countdown;
   std::int32_t frame_size;
   std::int32_t generator_start;
+  std::int64_t closure_count;  // made by the interpreter
   BytecodeParts* parts;
   Field<Tuple*> constant_store;
   Field<Tuple*> nested;  // each is made when first needed

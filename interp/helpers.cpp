@@ -208,6 +208,7 @@ Value call_first(Vm& vm, Arguments arguments) { return call(vm, arguments.values
 
 Function* make_function(Vm& vm, Bytecode* code, const Value* run, bool has_details) {
   Function* function = new_function(vm, code);
+  ++code->closure_count;
   if (has_details) {
     if (!run[0].is_none()) function->defaults.set(function, run[0].as<Tuple>());
     if (!run[1].is_none()) function->keyword_defaults.set(function, run[1].as<Dict>());

@@ -105,8 +105,7 @@ void Recorder::record_binary(BinaryOperator operation, bool in_place, Ref left, 
     const Ref outcome = int_arithmetic(operation, first, second);
     const bool stays_bool = value(left).is_bool() && value(right).is_bool() && operation >= BinaryOperator::bit_and &&
                             operation <= BinaryOperator::bit_xor;
-    return outcome == Ref::none ? generic(leaf)
-                                : complete(apply(stays_bool ? box_bool : box_int, outcome));
+    return outcome == Ref::none ? generic(leaf) : complete(apply(stays_bool ? box_bool : box_int, outcome));
   }
   if (is_number(left) && is_number(right)) {
     const Ref first = as_number(left);

@@ -165,10 +165,15 @@ Ref Recorder::call_compiled(Ref code, Ref function, Refs parameters) {
 // Given an `instance`, the function is its `__init__`.
 bool Recorder::call_function(Ref function, Refs values, Tuple* keywords, Ref instance) {
   Bytecode* code = bytecode_of(value(function).as<Function>());
-  const bool inlines =
-      instance != Ref::none ? frames_.size() < most_frames && code->kind == CodeKind::function : should_inline(code, function);
+  const bool inlines = instance != Ref::none ? frames_.size() < most_frames && code->kind == CodeKind::function
+                                             : should_inline(code, function);
   if (!inlines && instance != Ref::none) return false;
   depend_on(vm.function_changed);
+  // Where only a few closures of this code exist, knowing which one it is makes its cells constants.
+  constexpr std::int64_t few_closures = 8;
+  if (inlines && code->free_count != 0 && code->closure_count <= few_closures && options_.threshold > few_closures &&
+      opcode_of(function) != Opcode::allocate && chain() < 3)
+    function = promote(function);
   guard_layout(function);
   promote(load(function, member::function_code));
   std::vector<Ref> parameters;
@@ -228,7 +233,7 @@ bool Recorder::construct(Class* type, Refs values, Tuple* keywords) {
 
 void Recorder::call_native(NativeFunction* function, Refs values, Tuple* keywords) {
   // What the recorder has seen stays alive for as long as it records.
-  if (function->module_name && str_equal(function->module_name, "gc"))
+  if (function->module_name && str_equal(function->module_name, "_objects") && str_equal(function->name, "collect"))
     return abandon("the script asked for a collection");
   const bool has_self = function->owner && function->spec->kind == MethodKind::instance;
   const bool is_direct =

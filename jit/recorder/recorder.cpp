@@ -48,7 +48,7 @@ void Recorder::start_at_exit(const Exit& exit, std::span<const Word> values) {
   for (std::size_t index = 0; index < values.size(); ++index) inputs.push_back(input(types[index], values[index]));
   restore_frames(*exit.context, exit.kind, import_state(*exit.state, inputs, *this));
   if (exit.kind == ExitKind::retry) first_chain_ = exit.chain + 1;
-  is_polymorphic_ = exit.kind == ExitKind::retry;
+  is_polymorphic_ = exit.kind == ExitKind::retry && instruction().operation == Operation::load_method;
   has_passed_loop_ = exit.kind == ExitKind::anchor;
   if (exit.kind == ExitKind::raise) unwind_pending();
 }

@@ -349,6 +349,10 @@ class Parser {
     if (scanner_.take("chain=")) draft.exit.chain = scanner_.integer<std::uint8_t>();
     scanner_.expect("[");
     scanner_.list("]", [&] { draft.state.slots.push_back(node(draft)); });
+    if (scanner_.take_word("storing")) {
+      do delayed_store(draft);
+      while (scanner_.take(","));
+    }
     if (scanner_.take_word("where")) {
       do define_object(draft);
       while (scanner_.take(","));
@@ -394,6 +398,14 @@ class Parser {
     draft.plain_slots.push_back(ref);
     if (trace_.is_constant(ref)) return draft.add({Node::Form::constant, trace_[ref].type, 0, 0, trace_[ref].word});
     return draft.add({Node::Form::variable, trace_[ref].type, draft.value_index(ref)});
+  }
+
+  void delayed_store(ExitDraft& draft) {
+    draft.needs_state = true;
+    const NodeIndex base = node(draft);
+    const Place field = place();
+    scanner_.expect(":");
+    draft.state.delayed_stores.push_back({base, {field, node(draft)}});
   }
 
   void define_object(ExitDraft& draft) {

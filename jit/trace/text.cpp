@@ -89,9 +89,13 @@ class StatePrinter {
   std::string print() {
     Texts slots;
     for (const VirtualState::NodeIndex slot : state_.slots) slots.push_back(node_text(slot));
+    Texts stores;
+    for (const auto& [base, member] : state_.delayed_stores)
+      stores.push_back(node_text(base) + " " + place_text(member.place) + ": " + node_text(member.node));
     Texts definitions;
     while (definitions.size() < objects_.size()) definitions.push_back(definition(objects_[definitions.size()]));
-    return "[" + join(slots) + "]" + (definitions.empty() ? "" : " where " + join(definitions));
+    return "[" + join(slots) + "]" + (stores.empty() ? "" : " storing " + join(stores)) +
+           (definitions.empty() ? "" : " where " + join(definitions));
   }
 
  private:
