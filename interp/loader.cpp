@@ -1,8 +1,10 @@
 // Turns the compiler's Prototypes into Bytecode objects for one set of globals, and disposes of them.
 #include "interp/bytecode/disassembler.h"
+#include "interp/bytecode/image.h"
 #include "interp/compiler/compile.h"
 #include "interp/interpreter.h"
 #include "runtime/gc/tracer.h"
+#include "runtime/modules/embedded_sources.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/name_cell.h"
@@ -81,6 +83,14 @@ void create_sites(Vm& vm, Bytecode* code, std::int32_t threshold) {
   vm.heap.charge(static_cast<std::ptrdiff_t>(parts.charged_bytes));
 }
 
+// Null unless `source` is the very text of an embedded source, and not merely equal to it.
+const char* image_of(std::string_view source) {
+  const std::span<const EmbeddedSource> library = embedded_sources();
+  for (int index = 0; index < std::ssize(library); ++index)
+    if (library[index].text.data() == source.data()) return library_image(index);
+  return nullptr;
+}
+
 }  // namespace
 
 // Without globals, the code can only be looked at, or bound to some.
@@ -105,11 +115,13 @@ Bytecode* Interpreter::nested_code(Bytecode* outer, std::int32_t index) {
 }
 
 Code* Interpreter::compile(std::string_view source, bool is_decoded, Str* filename, CompileMode mode) {
-  std::shared_ptr<const Prototype> prototype = compile_source(vm, source, is_decoded, filename, mode, false);
+  const char* image = image_of(source);
+  std::shared_ptr<const Prototype> prototype =
+      image != nullptr ? read_image(image) : compile_source(vm, source, is_decoded, filename, mode, false);
   if (!prototype) return nullptr;
   if (dump_bytecode) vm.host->write(Host::Stream::error, disassemble(*prototype, source));
   Bytecode* code = TRY(instantiate(std::move(prototype), filename, nullptr));
-  code->parts->source = source;
+  if (image == nullptr) code->parts->source = source;
   code->parts->source_is_decoded = is_decoded;
   code->parts->mode = static_cast<std::uint8_t>(mode);
   return code;

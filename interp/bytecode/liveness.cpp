@@ -68,6 +68,7 @@ RegisterSet Liveness::live_before(std::int32_t position) const {
 void Liveness::step_back(RegisterSet& live, std::int32_t position) const {
   skip_results(live, position);
   add_handler_needs(live, position);
+  add_kept_variables(live, position);
   for_each_register_read(prototype_.instructions[position], [&](int read) { live.insert(read); });
 }
 
@@ -89,6 +90,11 @@ void Liveness::add_handler_needs(RegisterSet& live, std::int32_t position) const
   if (!was_live) live.erase(handler->exception);
 }
 
+void Liveness::add_kept_variables(RegisterSet& live, std::int32_t position) const {
+  if (position < prototype_.keeps_variables_from) return;
+  for (int variable = 0; variable < std::ssize(prototype_.variable_names); ++variable) live.insert(variable);
+}
+
 std::span<const Register> Liveness::before(std::int32_t position) const {
   return remembered(before_, position, [&] { return live_before(position); });
 }
@@ -99,6 +105,7 @@ std::span<const Register> Liveness::during(std::int32_t position) const {
     RegisterSet live = live_before(position + 1);
     skip_results(live, position);
     add_handler_needs(live, position);
+    add_kept_variables(live, position);
     if (instruction.operation == Operation::for_next) {
       for_each_register_read(instruction, [&](int read) { live.insert(read); });
     }

@@ -1,4 +1,5 @@
 // Which registers hold a value that may still be read, on any path, those through exception handlers included.
+// Where a script could tell the difference, named variables count too: see `Prototype::keeps_variables_from`.
 #pragma once
 
 #include <span>
@@ -35,6 +36,7 @@ class Liveness {
   void step_back(RegisterSet& live, std::int32_t position) const;
   void skip_results(RegisterSet& live, std::int32_t position) const;
   void add_handler_needs(RegisterSet& live, std::int32_t position) const;
+  void add_kept_variables(RegisterSet& live, std::int32_t position) const;
 
   const Prototype& prototype_;
   // Sets are kept only where a block starts. Blocks are short, so the other positions are quick to work out.

@@ -54,6 +54,8 @@ struct Prototype {
 
   std::int32_t register_count = 0;
   std::int32_t loop_count = 0;
+  // From this position on, named variables are live even if nothing reads them again.
+  std::int32_t keeps_variables_from = INT32_MAX;
   std::vector<Instruction> instructions;
   std::vector<std::int32_t> lines;  // one for each instruction
   std::vector<Handler> handlers;

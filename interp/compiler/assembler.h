@@ -58,6 +58,7 @@ class Assembler {
   void add_inlined_scope(Label start, Label end, std::string_view name);
 
   void finish();
+  std::int32_t size() const { return static_cast<std::int32_t>(items_.size()); }
 
  private:
   struct Item {
@@ -76,7 +77,6 @@ class Assembler {
 
   std::int32_t position_of(Label label) const { return labels_[static_cast<std::size_t>(label)]; }
   std::int32_t target_of(const Item& item) const { return labels_[item.instruction.d]; }
-  std::int32_t size() const { return static_cast<std::int32_t>(items_.size()); }
   [[noreturn]] void fail_too_large() const;
 
   void thread_jump(std::int32_t position);

@@ -38,6 +38,15 @@ void raise_diagnostic(Vm& vm, const syntax::Diagnostic& diagnostic, Str* filenam
   if (error) (void)raise_exception(vm, error.as<Exception>());
 }
 
+// Once one of a script's sources could observe an object's death, so could any that is compiled later.
+bool may_observe_deaths(Vm& vm, std::string_view source) {
+  static constexpr char key = 0;
+  Value& has_been_mentioned = vm.state(&key);
+  if (source.find("weakref") != std::string_view::npos || source.find("__del__") != std::string_view::npos)
+    has_been_mentioned = Value::boolean(true);
+  return static_cast<bool>(has_been_mentioned);
+}
+
 }  // namespace
 
 std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source, bool is_decoded, Str* filename,
@@ -57,9 +66,10 @@ std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source,
   if (!error) error = scopes.analyze(tree, stack_limit);
   if (!error) {
     const bool is_library = to_utf8(filename).starts_with(library_folder);
+    const bool keeps_variables = !is_library && may_observe_deaths(vm, tree.text);
     try {
-      compiler::Compilation compilation{vm,        scopes,     syntax::NestingLimit(stack_limit),
-                                        tree.mode, has_locals, is_library};
+      compiler::Compilation compilation{
+          vm, scopes, syntax::NestingLimit(stack_limit), tree.mode, has_locals, is_library, keeps_variables};
       return compiler::FunctionCompiler(compilation, scopes.module(), "<module>", "<module>", 1)
           .compile_module(tree.body);
     } catch (const syntax::SourceError& problem) {

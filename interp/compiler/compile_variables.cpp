@@ -46,6 +46,10 @@ void FunctionCompiler::declare_variables(const syntax::Parameters& parameters, s
     prototype_->variable_names.emplace_back(variable->name);
     initialize_variable(*variable, allocate());
   }
+  if (compilation_.keeps_variables) {
+    for (Register variable = 0; variable < top_; ++variable) code_.keep_declaration(variable);
+    prototype_->keeps_variables_from = code_.size();  // Tidying drops nothing before it, so it does not move.
+  }
   for (const Symbol* variable : frame_.free_variables) {
     free_indices_.emplace(variable, prototype_->free_names.size());
     prototype_->free_names.emplace_back(variable->name);

@@ -35,7 +35,8 @@ struct Compilation {
   syntax::NestingLimit nesting;
   syntax::Mode mode;
   bool has_locals;
-  bool is_library;  // Built into the binary.
+  bool is_library;       // Built into the binary.
+  bool keeps_variables;  // The script may be able to tell when an object dies.
 };
 
 class FunctionCompiler {

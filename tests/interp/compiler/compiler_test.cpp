@@ -57,6 +57,18 @@ TEST_CASE("compiler: only a variable that may be unbound is checked") {
   CHECK(operations_of("def f(a):\n if a: b = 1\n return b + b") == "unbind jump_if move check_bound add return_value");
 }
 
+TEST_CASE("compiler: variables stay live where a script could see their objects die") {
+  const auto live_at_end = [](const std::string& preamble) {
+    const auto function = compile_function(preamble + "def f(a):\n b = a()\n c = b()\n return c");
+    const Liveness liveness(*function);
+    CHECK(names_of(*function, liveness.before(0)) == "a");
+    return names_of(*function, liveness.before(static_cast<std::int32_t>(function->instructions.size()) - 1));
+  };
+  CHECK(live_at_end("__delitem__ = None\n") == "c");
+  CHECK(live_at_end("__del__ = None\n") == "abc");
+  CHECK(live_at_end("import weakref\n") == "abc");
+}
+
 TEST_CASE("compiler: liveness follows loops and handlers") {
   const auto function =
       compile_function("def f(a, b, c, d):\n for x in a:\n  try: c = b()\n  except: return c, d\n return x");
