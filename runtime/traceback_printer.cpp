@@ -13,7 +13,8 @@
 #include "runtime/modules/sys.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/dict.h"
-#include "runtime/objects/exception.h"
+#include "runtime/objects/exception_details.h"
+#include "runtime/objects/exception_group.h"
 #include "runtime/objects/function.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/str.h"
@@ -64,22 +65,9 @@ class Printer {
  public:
   explicit Printer(Vm& vm) : vm_(vm) {}
 
-  std::string describe_chain(Exception* last) {
-    List* chain = new_list(vm_);
-    std::unordered_set<const Exception*> seen;
-    for (Exception* link = last; link != nullptr && seen.insert(link).second; link = predecessor(link))
-      append(vm_, chain, link);
-    for (std::int64_t index = chain->length - 1; index >= 0; --index) {
-      auto* exception = chain->at(index).as<Exception>();
-      if (index < chain->length - 1) {
-        text_ += exception->cause ? "\nThe above exception was the direct cause of the following exception:\n\n"
-                                  : "\nDuring handling of the above exception, another exception occurred:\n\n";
-      }
-      add_traceback(exception->traceback);
-      add_message(exception);
-      add_notes(exception);
-    }
-    return std::move(text_);
+  std::string describe(Exception* exception) {
+    add_chain(exception, 0);
+    return std::move(finished_);
   }
 
  private:
@@ -93,6 +81,80 @@ class Printer {
   static Exception* predecessor(const Exception* exception) {
     if (exception->cause) return exception->cause;
     return (exception->flags & Exception::suppresses_context) != 0 ? nullptr : exception->context.get();
+  }
+
+  // Moves the lines written so far to the result, behind the margin of `depth` enclosing groups.
+  void finish_lines(std::size_t depth, const char* edge = "| ") {
+    for (std::size_t start = 0, end = 0; start < text_.size(); start = end) {
+      end = std::min(text_.find('\n', start), text_.size() - 1) + 1;
+      if (depth > 0) finished_.append(2 * depth, ' ').append(edge);
+      finished_.append(text_, start, end - start);
+    }
+    text_.clear();
+  }
+
+  // Returns whether it ended with the bottom edge of a group.
+  bool add_chain(Exception* last, std::size_t depth) {
+    List* chain = new_list(vm_);
+    seen_.insert(last);
+    append(vm_, chain, last);
+    for (Exception* link = predecessor(last); link != nullptr && seen_.insert(link).second; link = predecessor(link))
+      append(vm_, chain, link);
+    bool is_closed = false;
+    for (std::int64_t index = chain->length - 1; index >= 0; --index) {
+      auto* exception = chain->at(index).as<Exception>();
+      if (index < chain->length - 1) {
+        text_ += exception->cause ? "\nThe above exception was the direct cause of the following exception:\n\n"
+                                  : "\nDuring handling of the above exception, another exception occurred:\n\n";
+        finish_lines(depth);
+      }
+      is_closed = add_exception(exception, depth);
+    }
+    return is_closed;
+  }
+
+  bool add_exception(Exception* exception, std::size_t depth) {
+    constexpr std::size_t deepest_group = 10;
+    const bool is_group = has_class(vm_, exception, class_for(vm_, base_exception_group_type));
+    if (is_group && depth > deepest_group) {
+      text_ += "... (max_group_depth is " + std::to_string(deepest_group) + ")\n";
+      finish_lines(depth);
+      return false;
+    }
+    if (is_group && depth == 0) depth = 1;
+    const std::vector<Entry> entries = innermost_entries(exception->traceback);
+    if (!entries.empty())
+      text_.append(is_group ? "Exception Group " : "").append("Traceback (most recent call last):\n");
+    finish_lines(depth, depth == 1 ? "+ " : "| ");
+    add_entries(entries);
+    add_message(exception, depth);
+    add_notes(exception);
+    finish_lines(depth);
+    const Value members = is_group ? detail_of(exception, Detail::members) : Value::none();
+    if (members.is<Tuple>()) add_members(members.as<Tuple>(), depth);
+    return members.is<Tuple>();
+  }
+
+  void add_members(const Tuple* members, std::size_t depth) {
+    constexpr std::int64_t most_members = 15;
+    const auto add_title = [&](const std::string& title, bool is_first) {
+      text_ += "+---------------- " + title + " ----------------\n";
+      finish_lines(depth, is_first ? "+-" : "  ");
+    };
+    bool is_closed = false;
+    for (std::int64_t index = 0; index < std::min(members->length, most_members); ++index) {
+      add_title(std::to_string(index + 1), index == 0);
+      is_closed = add_chain(members->at(index).as<Exception>(), depth + 1);
+    }
+    if (const std::int64_t more = members->length - most_members; more > 0) {
+      add_title("...", false);
+      text_ += "and " + std::to_string(more) + (more == 1 ? " more exception\n" : " more exceptions\n");
+      finish_lines(depth + 1);
+    } else if (is_closed) {
+      return;
+    }
+    text_ += "+------------------------------------\n";
+    finish_lines(depth + 1, "");
   }
 
   // Whatever goes wrong while an exception is described must not hide that exception.
@@ -125,10 +187,8 @@ class Printer {
     return entries;
   }
 
-  void add_traceback(const Traceback* traceback) {
+  void add_entries(const std::vector<Entry>& entries) {
     constexpr std::size_t most_repeats = 3;
-    const std::vector<Entry> entries = innermost_entries(traceback);
-    if (!entries.empty()) text_ += "Traceback (most recent call last):\n";
     for (std::size_t first = 0, end = 0; first < entries.size(); first = end) {
       while (end < entries.size() && entries[end] == entries[first]) ++end;
       for (std::size_t shown = 0; shown < std::min(end - first, most_repeats); ++shown) add_entry(entries[first]);
@@ -174,7 +234,7 @@ class Printer {
 
   bool is_a(Exception* exception, Error error) { return has_class(vm_, exception, exception_class(vm_, error)); }
 
-  void add_message(Exception* exception) {
+  void add_message(Exception* exception, std::size_t depth) {
     Value message = exception;
     if (is_a(exception, Error::SyntaxError)) {
       if (const std::int64_t line = number(exception, "lineno", -1); line >= 0) {
@@ -187,10 +247,12 @@ class Printer {
     const std::string module_name = module.is<Str>() ? to_utf8(module.as<Str>()) : "<unknown>";
     if (module_name != "builtins" && module_name != "__main__") text_ += module_name + ".";
     text_ += to_utf8(type->qualified_name);
+    finish_lines(depth);
     const std::string details = message.is_none() ? "" : text_of(message, "<exception str() failed>");
     if (!details.empty()) text_ += ": " + details;
     if (const std::string name = suggestion(exception); !name.empty()) text_ += ". Did you mean: '" + name + "'?";
     text_ += '\n';
+    finish_lines(0);  // CPython gives the further lines of a message no margin.
   }
 
   std::string suggestion(Exception* exception) {
@@ -223,12 +285,14 @@ class Printer {
   }
 
   Vm& vm_;
-  std::string text_;
+  std::unordered_set<const Exception*> seen_;
+  std::string text_;  // lines that have no margin yet
+  std::string finished_;
 };
 
 }  // namespace
 
-std::string describe_exception(Vm& vm, Exception* exception) { return Printer(vm).describe_chain(exception); }
+std::string describe_exception(Vm& vm, Exception* exception) { return Printer(vm).describe(exception); }
 
 void print_exception(Vm& vm, Exception* exception) { print_error_text(vm, describe_exception(vm, exception)); }
 

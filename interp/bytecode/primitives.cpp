@@ -6,6 +6,7 @@
 #include "runtime/objects/class.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/exception.h"
+#include "runtime/objects/generator.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/module.h"
 #include "runtime/objects/set.h"
@@ -258,6 +259,11 @@ Value primitives::iterate(Vm& vm, Arguments arguments) { return viper::iterate(v
 // ---- Coroutines ----
 
 Value primitives::get_awaitable(Vm& vm, Arguments arguments) {
+  if (has_layout(arguments[0], Layout::coroutine)) {
+    const auto* coroutine = arguments[0].as<Generator>();
+    if (coroutine->state >= 0 && !coroutine->is_unstarted())
+      return raise(vm, Error::RuntimeError, "coroutine is being awaited already");
+  }
   if (const Value iterator = TRY(find_awaited_iterator(vm, arguments[0]))) return iterator;
   return raise(vm, Error::TypeError, "object {} can't be used in 'await' expression", type_name(vm, arguments[0]));
 }
@@ -318,8 +324,8 @@ Value primitives::handled_exception(Vm& vm, Arguments) {
 
 Value primitives::add_context(Vm& vm, Arguments arguments) {
   auto* exception = arguments[0].as<Exception>();
-  if (!exception->context && vm.execution.handled.is<Exception>())
-    link_context(exception, vm.execution.handled.as<Exception>());
+  const bool was_thrown = !arguments[1];
+  if (was_thrown && vm.execution.handled.is<Exception>()) link_context(exception, vm.execution.handled.as<Exception>());
   return exception;
 }
 

@@ -40,7 +40,7 @@ namespace viper {
   ROW(type_of)              /* object */                                                                               \
   ROW(traceback_of)         /* exception */                                                                            \
   ROW(handled_exception)    /* nothing: what a bare `raise` raises */                                                  \
-  ROW(add_context)          /* exception: the same, with the one being handled as its context if it had none */        \
+  ROW(add_context)          /* exception, what was sent: if thrown in, the handled one becomes its context */          \
   ROW(assertion_error)      /* the message, if any */                                                                  \
   ROW(match_sequence)       /* subject: its length, or -1 if it is not a sequence */                                   \
   ROW(match_mapping)        /* subject: its length, or -1 if it is not a mapping */                                    \

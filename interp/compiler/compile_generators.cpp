@@ -33,7 +33,8 @@ void FunctionCompiler::emit_resumption(const Instruction& instruction) {
   leave_region();
   code_.emit_jump(end);
   code_.bind(catcher.target);
-  code_.emit(Operation::reraise, primitive_result(PrimitiveId::add_context, {catcher.exception}));
+  const Register sent = instruction.operation == Operation::delegate ? instruction.c : instruction.a;
+  code_.emit(Operation::reraise, primitive_result(PrimitiveId::add_context, {catcher.exception, sent}));
   code_.bind(end);
 }
 

@@ -269,6 +269,7 @@ DictEntry pop_last_entry(Vm& vm, Dict* dict) {
 
 void move_entry_to_back(Vm& vm, Dict* dict, DictEntry* entry) {
   if (entry == &dict->entries[dict->used - 1]) return;
+  ++dict->spare;
   const DictEntry moved = *entry;
   unlink_entry(dict, entry);
   append_entry(vm, dict, moved.key, moved.hash, moved.value);
@@ -278,6 +279,7 @@ void move_entry_to_back(Vm& vm, Dict* dict, DictEntry* entry) {
 void move_entry_to_front(Vm& vm, Dict* dict, DictEntry* entry) {
   std::int64_t first = first_position(dict);
   if (entry == &dict->entries[first]) return;
+  ++dict->spare;
   if (first == 0) {
     std::int64_t live_before = 0;
     for (const DictEntry* earlier = dict->entries; earlier != entry; ++earlier) live_before += earlier->key ? 1 : 0;

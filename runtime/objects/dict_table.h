@@ -5,7 +5,8 @@
 
 namespace viper {
 
-inline constexpr std::uint8_t ordered_dict_flag = 1;  // in `flags`
+// In `flags`. An OrderedDict also counts its moved entries in `spare`, which its iterators copy and compare.
+inline constexpr std::uint8_t ordered_dict_flag = 1;
 
 // Null if the key is absent. The entry is stale once script code has run or the dict has grown.
 Result<DictEntry*> find_entry(Vm& vm, Dict* dict, Value key, std::int64_t hash);

@@ -13,7 +13,8 @@
 namespace viper {
 namespace {
 
-// An OrderedDict uses the same views and iterators, under its own wording.
+// The views and iterators of an OrderedDict have types of their own, since compiled code steps those of a dict
+// without looking for moved entries.
 bool is_ordered_dict(const Dict* dict) { return (dict->flags & ordered_dict_flag) != 0; }
 
 Failure raise_changed_during_iteration(Vm& vm, const Dict* dict, const char* message) {
@@ -38,8 +39,8 @@ template <Layout layout, bool is_reversed>
 Value next_in_dict(Vm& vm, Value self) {
   auto* iterator = self.as<DictIterator>();
   const Dict* dict = iterator->dict;
-  if (dict == nullptr) return Value::exhausted();
-  if (dict->length != iterator->expected_length) {
+  if (dict == nullptr || (is_ordered_dict(dict) && iterator->remaining == 0)) return Value::exhausted();
+  if (dict->length != iterator->expected_length || (is_ordered_dict(dict) && dict->spare != iterator->spare)) {
     iterator->expected_length = -1;  // The error sticks, even if the size is restored.
     return raise_changed_during_iteration(vm, dict, "dictionary changed size during iteration");
   }
@@ -50,7 +51,7 @@ Value next_in_dict(Vm& vm, Value self) {
     return part_of<layout>(vm, *entry);
   }
   iterator->dict.set(iterator, nullptr);
-  if (entry == nullptr && (iterator->remaining == 0 || !is_ordered_dict(dict))) return Value::exhausted();
+  if (entry == nullptr && !is_ordered_dict(dict)) return Value::exhausted();
   return raise_changed_during_iteration(vm, dict, "dictionary keys changed during iteration");
 }
 
@@ -67,6 +68,7 @@ Value reduce_iterator(Vm& vm, Arguments arguments) {
   copy->position = iterator->position;
   copy->expected_length = iterator->expected_length;
   copy->remaining = iterator->remaining;
+  copy->spare = iterator->spare;
   return reduce_to_builtin(vm, "iter", TRY(to_list(vm, copy)));
 }
 
@@ -76,10 +78,10 @@ constexpr FunctionSpec iterator_methods[] = {
 };
 
 template <Layout layout, bool is_reversed>
-constexpr TypeSpec iterator_spec(const char* name) {
+constexpr TypeSpec iterator_spec(const char* name, Layout own_layout = Layout::native) {
   return {
       .name = name,
-      .layout = is_reversed ? Layout::native : layout,
+      .layout = own_layout,
       .trace = [](Object* self, Tracer& tracer) { tracer.visit(static_cast<DictIterator*>(self)->dict); },
       .next = next_in_dict<layout, is_reversed>,
       .methods = iterator_methods,
@@ -93,9 +95,14 @@ constexpr TypeSpec reverse_value_iterator_type =
 constexpr TypeSpec reverse_item_iterator_type =
     iterator_spec<Layout::dict_item_iterator, true>("dict_reverseitemiterator");
 
+constexpr TypeSpec ordered_key_iterator_type = iterator_spec<Layout::dict_key_iterator, false>("odict_iterator");
+constexpr TypeSpec ordered_value_iterator_type = iterator_spec<Layout::dict_value_iterator, false>("odict_iterator");
+constexpr TypeSpec ordered_item_iterator_type = iterator_spec<Layout::dict_item_iterator, false>("odict_iterator");
+
 Value start_iterator(DictIterator* iterator, Dict* dict, std::int64_t position) {
   iterator->dict.set(iterator, dict);
   iterator->position = position;
+  iterator->spare = dict->spare;
   iterator->expected_length = iterator->remaining = dict->length;
   return iterator;
 }
@@ -123,7 +130,7 @@ Str* view_repr(Vm& vm, Value self) {
   const ReprGuard guard(vm, self);
   if (guard.is_recursive()) return new_str(vm, "...");
   Str* items = TRY(repr_of(vm, TRY(to_list(vm, self))));
-  return format_message(vm, "{}{}({})", {is_ordered_dict(dict_of(self)) ? "o" : "", type_name(vm, self), items});
+  return format_message(vm, "{}({})", {type_name(vm, self), items});
 }
 
 Result<bool> view_contains(Vm& vm, Value self, Value item) {
@@ -229,16 +236,39 @@ constexpr TypeSpec set_like_view_spec(const char* name, Layout layout) {
   };
 }
 
+constexpr TypeSpec ordered_keys_type{
+    .name = "odict_keys", .base = &dict_keys_type, .layout = Layout::dict_keys, .is_unhashable = true};
+constexpr TypeSpec ordered_values_type{
+    .name = "odict_values", .base = &dict_values_type, .layout = Layout::dict_values};
+constexpr TypeSpec ordered_items_type{
+    .name = "odict_items", .base = &dict_items_type, .layout = Layout::dict_items, .is_unhashable = true};
+
+DictView* allocate_ordered_view(Vm& vm, Layout layout) {
+  const TypeSpec& spec = layout == Layout::dict_keys     ? ordered_keys_type
+                         : layout == Layout::dict_values ? ordered_values_type
+                                                         : ordered_items_type;
+  return allocate_instance<DictView>(vm, class_for(vm, spec));
+}
+
+DictIterator* allocate_ordered_iterator(Vm& vm, Layout layout) {
+  const TypeSpec& spec = layout == Layout::dict_key_iterator     ? ordered_key_iterator_type
+                         : layout == Layout::dict_value_iterator ? ordered_value_iterator_type
+                                                                 : ordered_item_iterator_type;
+  return allocate_instance<DictIterator>(vm, class_for(vm, spec));
+}
+
 }  // namespace
 
 Value new_dict_view(Vm& vm, Dict* dict, Layout layout) {
-  auto* view = allocate<DictView>(vm, 0, layout);
+  auto* view = is_ordered_dict(dict) ? allocate_ordered_view(vm, layout) : allocate<DictView>(vm, 0, layout);
   view->dict.set(view, dict);
   return view;
 }
 
 Value new_dict_iterator(Vm& vm, Dict* dict, Layout layout) {
-  return start_iterator(allocate<DictIterator>(vm, 0, layout), dict, first_position(dict));
+  auto* iterator =
+      is_ordered_dict(dict) ? allocate_ordered_iterator(vm, layout) : allocate<DictIterator>(vm, 0, layout);
+  return start_iterator(iterator, dict, first_position(dict));
 }
 
 Value new_reverse_dict_iterator(Vm& vm, Dict* dict, Layout layout) {
@@ -261,10 +291,11 @@ constinit const TypeSpec dict_values_type{
     .properties = view_properties,
 };
 
-constinit const TypeSpec dict_key_iterator_type = iterator_spec<Layout::dict_key_iterator, false>("dict_keyiterator");
+constinit const TypeSpec dict_key_iterator_type =
+    iterator_spec<Layout::dict_key_iterator, false>("dict_keyiterator", Layout::dict_key_iterator);
 constinit const TypeSpec dict_value_iterator_type =
-    iterator_spec<Layout::dict_value_iterator, false>("dict_valueiterator");
+    iterator_spec<Layout::dict_value_iterator, false>("dict_valueiterator", Layout::dict_value_iterator);
 constinit const TypeSpec dict_item_iterator_type =
-    iterator_spec<Layout::dict_item_iterator, false>("dict_itemiterator");
+    iterator_spec<Layout::dict_item_iterator, false>("dict_itemiterator", Layout::dict_item_iterator);
 
 }  // namespace viper

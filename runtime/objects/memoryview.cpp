@@ -1,7 +1,7 @@
 // One-dimensional views of another object's memory.
 //
 // Nothing tells an exporter when its last view dies, so it may be resized while viewed. A view therefore keeps
-// offsets, not pointers, and checks on each use that they still lie within the exporter.
+// offsets, not pointers, and refuses to be used once the exporter's size has changed.
 #include "runtime/objects/memoryview.h"
 
 #include "runtime/gc/tracer.h"
@@ -41,6 +41,7 @@ struct Extent {
 
 struct MemoryView : Object {
   Field<Value> exporter;  // empty once released
+  std::int64_t exported_size;
   Extent extent;
   std::int64_t hash;  // 0 until computed; outlasts a release
 };
@@ -68,16 +69,18 @@ Result<Items> items_of(Vm& vm, Value source) {
   const auto* view = source.as<MemoryView>();
   if (!view->exporter) return raise_released(vm);
   const ExportedMemory memory = *memory_of(vm, view->exporter);
-  const Extent& extent = view->extent;
-  const std::int64_t highest = extent.offset + std::max<std::int64_t>((extent.count - 1) * extent.stride, 0);
-  if (extent.count > 0 && highest + extent.item_size > memory.size)
-    return raise(vm, Error::BufferError, "the object under this memoryview has shrunk");
-  return Items{extent, memory.data};
+  if (memory.size != view->exported_size)
+    return raise(vm, Error::BufferError,
+                 "the {} under this memoryview was resized; release the view before resizing it",
+                 type_name(vm, view->exporter));
+  return Items{view->extent, memory.data};
 }
 
+// `extent` must have just been checked.
 Value new_view(Vm& vm, Value source, const Extent& extent) {
   auto* view = allocate_instance<MemoryView>(vm, class_for(vm, memoryview_type));
   view->exporter.set(view, is_native(vm, source, memoryview_type) ? source.as<MemoryView>()->exporter.get() : source);
+  view->exported_size = memory_of(vm, view->exporter)->size;
   view->extent = extent;
   return view;
 }

@@ -226,6 +226,7 @@ int str_compare(const Str* left, const Str* right) {
 }
 
 std::int64_t hash_bytes(const Vm& vm, std::string_view bytes) {
+  if (bytes.empty()) return 0;  // As in CPython. It reads as "not yet computed", which costs only this test.
   // The seed enters both factors, so that no input can be chosen to make one of them zero.
   const std::uint64_t key = std::rotl(vm.hash_seed, 29) ^ 0x9E37'79B9'7F4A'7C15;
   std::uint64_t state = vm.hash_seed ^ 0x243F'6A88'85A3'08D3;

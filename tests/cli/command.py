@@ -17,7 +17,7 @@ TIMEOUT_SECONDS = 120
 
 def without_underlines(report):
     """vjit does not underline the failing expression in a traceback."""
-    return re.sub(r"(?m)^ +[~^]+\n", "", report)
+    return re.sub(r"(?m)^( +\|)? +[~^]+\n", "", report)
 
 
 class CommandTest(unittest.TestCase):

@@ -38,8 +38,37 @@ class TracebackTest(CommandTest):
                 assert False, ("context", 1)
             """)
 
+    def test_a_view_of_a_resized_object(self):
+        # CPython refuses the resizing itself, which takes knowing at once when a view dies.
+        for exporter in ("bytearray(b'ab')", "array.array('i', [1, 2])"):
+            for change in ("append(1)", "pop()"):
+                source = f"import array; data = {exporter}; view = memoryview(data)[:1]; data.{change}; print(view[0])"
+                self.assert_fails(1, "under this memoryview was resized", "-c", source)
+
     def test_a_cycle_of_causes(self):
         self.check("a, b = KeyError('a'), KeyError('b')\na.__cause__ = b\nb.__cause__ = a\nraise a\n")
+
+    def test_exception_groups(self):
+        self.check("""\
+            def caught(error, cause=None):
+                try:
+                    raise error from cause
+                except BaseException as raised:
+                    return raised
+            noted = ValueError("two\\nlines")
+            noted.add_note("a note")
+            inner = ExceptionGroup("inner", [noted, caught(KeyError(1), caught(OSError("cause")))])
+            last = caught(ExceptionGroup("last", [TypeError()]), ExceptionGroup("its cause", [EOFError()]))
+            try:
+                raise BaseExceptionGroup("outer", [caught(inner), KeyboardInterrupt(), last])
+            finally:
+                raise RuntimeError("after")
+            """)
+
+    def test_wide_and_deep_exception_groups(self):
+        for width in (15, 16, 17):
+            self.check(f"raise ExceptionGroup('wide', [KeyError(n) for n in range({width})])\n")
+        self.check("error = KeyError()\nfor n in range(12):\n    error = ExceptionGroup(str(n), [error])\nraise error\n")
 
     def test_repeated_frames_are_folded(self):
         for depth in (3, 4, 5, 400):
