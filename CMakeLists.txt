@@ -28,6 +28,8 @@ set_property(SOURCE ${embed_sources} APPEND PROPERTY COMPILE_DEFINITIONS VJIT_VE
 if(cli_sources)
   add_executable(vjit ${cli_sources})
   target_link_libraries(vjit PRIVATE vjit_objects)
+  # At a fixed address the constant tables need no relocating, which would copy each of their pages at every start.
+  target_link_options(vjit PRIVATE -no-pie)
 endif()
 
 find_package(doctest CONFIG QUIET)

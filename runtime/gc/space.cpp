@@ -75,7 +75,10 @@ FreeRun Space::take_run(std::size_t size_class, std::size_t most_bytes) {
     while (start < block->cells_end && block->is_marked(start)) start += cell_size;
     block->allocated_end = start;
     if (start == block->cells_end) continue;
-    const std::size_t cells = std::max<std::uint32_t>(1, static_cast<std::uint32_t>(most_bytes) / block->cell_size);
+    // A block's header counts against its first run, so that a size that is little used touches only one page.
+    const std::size_t header = start == first_cell_offset && most_bytes > start ? start : 0;
+    const std::size_t cells =
+        std::max<std::uint32_t>(1, static_cast<std::uint32_t>(most_bytes - header) / block->cell_size);
     const std::size_t end =
         block->next_marked(start, std::min<std::size_t>(block->cells_end, start + cells * cell_size));
     block->allocated_end = end;
