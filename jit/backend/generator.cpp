@@ -314,11 +314,13 @@ class CodeGenerator {
         return CondCode::kZ;
       }
       case Opcode::guard_shape_or_none:
-        a_.short_().j(negated(test_kind(registers_.use(guard[0]), KindBit::none)), passed);
-        [[fallthrough]];
-      case Opcode::guard_shape:
-        a_.cmp(dword_ptr(registers_.use(guard[0])), static_cast<std::uint32_t>(guard.descriptor<KnownShape>().id));
+      case Opcode::guard_shape: {
+        const Gp value = registers_.use(guard[0]);  // Before the jump, which must not skip a spill.
+        if (guard.opcode == Opcode::guard_shape_or_none)
+          a_.short_().j(negated(test_kind(value, KindBit::none)), passed);
+        a_.cmp(dword_ptr(value), static_cast<std::uint32_t>(guard.descriptor<KnownShape>().id));
         return CondCode::kNE;
+      }
       case Opcode::guard_small: test_small(registers_.use(guard[0])); return CondCode::kNE;
       case Opcode::guard_no_overflow: return CondCode::kO;
       case Opcode::guard_overflow: return CondCode::kNO;

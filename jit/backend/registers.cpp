@@ -281,7 +281,8 @@ void Registers::copy(Ref value, Location destination) {
 
 void Registers::store(Ref value, const Mem& destination) {
   if (is_immediate(value)) {
-    a_.mov(destination, static_cast<std::int64_t>(trace_[value].word));
+    const unsigned unused_bits = 64 - 8 * destination.size();
+    a_.mov(destination, static_cast<std::int64_t>(trace_[value].word << unused_bits) >> unused_bits);
     return;
   }
   Location source = location(Gp::kIdAx);

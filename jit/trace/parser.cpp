@@ -305,6 +305,7 @@ class Parser {
     Place result{scanner_.integer<std::int32_t>(), region};
     if (scanner_.take("#")) result.name = scanner_.integer<std::uint8_t>();
     if (scanner_.take(":u8")) result.size = 1;
+    if (scanner_.take(":u16")) result.size = 2;
     if (scanner_.take(":u32")) result.size = 4;
     if (scanner_.take(":length")) result.is_length = 1;
     return result;

@@ -21,7 +21,7 @@ bool is_overflow_guard(Opcode opcode) {
 bool ends_trace(Opcode opcode) { return opcode == Opcode::jump || opcode == Opcode::finish || opcode == Opcode::exit; }
 
 Fault check_place(Place place, Type content) {
-  if (place.size != 1 && place.size != 4 && place.size != 8) return "a place has 1, 4 or 8 bytes";
+  if (!std::has_single_bit(place.size) || place.size > 8) return "a place has 1, 2, 4 or 8 bytes";
   if ((place.size != 8 || place.is_length != 0) && content != Type::integer) return "this place holds an integer";
   return {};
 }
@@ -63,6 +63,8 @@ Fault check_node(const VirtualState& state, const VirtualState::Node& node) {
 Fault check_state(const VirtualState& state) {
   for (const VirtualState::NodeIndex slot : state.slots)
     if (slot >= state.nodes.size()) return "a slot has no node";
+  for (const auto& [base, member] : state.delayed_stores)
+    if (std::max(base, member.node) >= state.nodes.size()) return "a delayed store has no node";
   for (const VirtualState::Node& node : state.nodes)
     if (const Fault fault = check_node(state, node); !fault.empty()) return fault;
   return {};

@@ -248,6 +248,16 @@ TEST_CASE_FIXTURE(PassFixture, "virtuals: what is known of a forced object's sha
   CHECK(to_text(*optimize({&recorded, &options}).trace.exits.back().state) == "[r0] with r0: object");
 }
 
+TEST_CASE_FIXTURE(PassFixture, "virtuals: a store that is undone before anything could see it is not made") {
+  use({PassName::virtuals});
+  symbols.objects["vm"] = allocate_object(vm, {symbols.shapes["Point"], Layout::object, 0, 16});
+  const std::string made = "r1 = allocate(Point, object, 32) \n store(@vm, r1, handled+8) \n";
+  const std::string undone = "\n store(@vm, r_p, handled+8) \n []";
+  becomes(made + "guard_true(i_a) []" + undone,
+          "guard_true(i_a) [] storing @vm handled+8: v0 where v0 = allocate(Point, object, 32) {}" + undone);
+  stays(made + "call script()" + undone);
+}
+
 TEST_CASE_FIXTURE(PassFixture, "dead code: goes unless it has an effect or an exit needs it") {
   use({PassName::dead_code});
   becomes("i1 = int_add(i_a, 1) \n r2 = load_element(r_p, i1, list_item+0) \n r3 = call concatenate(r2) \n []", "[]");

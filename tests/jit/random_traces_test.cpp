@@ -338,6 +338,7 @@ class TraceMaker {
                                        {Sort::integer, {offsetof(Record, integers), Region::bytes}},
                                        {Sort::floating, {offsetof(Record, floats), Region::bytes}},
                                        {Sort::integer, {offsetof(Record, halves), Region::bytes, 4}},
+                                       {Sort::integer, {offsetof(Record, halves), Region::bytes, 2}},
                                        {Sort::integer, {offsetof(Record, bytes), Region::bytes, 1}}};
     auto [sort, place] = random_.pick(arrays);
     const Ref record = any(Sort::record);

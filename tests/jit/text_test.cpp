@@ -43,6 +43,7 @@ guard_shape(r0, shape77) interrupt []
 i2 = load(r0, list_length+8:length)
 i3 = load_element(r0, i2, bytes-4:u8)
 store(r0, i3, table+12#200:u32)
+store(r0, i3, bytes+0:u16)
 r4 = allocate(list, list, 64, flags=3)
 r5 = interior(r4, 32)
 label loop(r5, i1)

@@ -18,6 +18,9 @@ constexpr KnownShape known(ShapeId id) { return {id, id >= record_shape(2)}; }
 constexpr Place field(std::size_t index) {
   return {static_cast<std::int32_t>(offsetof(Record, values) + index * sizeof(Value)), Region::attribute};
 }
+// The optimizer may delay stores to these two.
+constexpr Place flag{offsetof(Record, values) + 2 * sizeof(Value), Region::cell};
+constexpr Place handled{offsetof(Vm, execution.handled), Region::handled};
 constexpr Place counter{offsetof(Record, integers), Region::iterator};
 constexpr Place tuple_length{offsetof(Tuple, length), Region::immutable, 8, 0, 1};
 constexpr Place list_length{offsetof(List, length), Region::list_length, 8, 0, 1};
@@ -36,6 +39,7 @@ Value fail_if_odd(Value value, Word number) { return number % 2 == 0 ? value : V
 void print(ToyMachine* machine, Value value) {
   Description description;
   description.add(value);
+  description.add(machine->vm.execution.handled);
   machine->output += std::to_string(std::hash<std::string>{}(description.finish()) % 10000) + " ";
 }
 void meddle(ToyMachine* machine, Value value) {
@@ -167,7 +171,9 @@ class ProgramMaker {
       case Action::set_field:
       case Action::change_shape:
       case Action::call: made.target = made.right = slot_among(content); [[fallthrough]];
+      case Action::swap_flag:
       case Action::count_in_field: made.left = slot_among(records); break;
+      case Action::swap_handled: made.target = made.left = slot_among(records); break;
       case Action::new_tuple:
       case Action::new_list:
         made.target = slot_among(sequences);
@@ -204,6 +210,7 @@ std::string ToyMachine::describe() const {
   Description description;
   for (const Word slot : slots) description.add(Value::from_bits(slot));
   for (const Value global : globals) description.add(global);
+  description.add(vm.execution.handled);
   return description.finish() + "\nprinted " + output;
 }
 
@@ -482,6 +489,19 @@ Ref ToyMachine::perform(const Instruction& instruction) {
       if (is_record(inspect(left)))
         store(left, counter, emit({int_add, {load(left, counter, Type::integer), integer(1)}}));
       break;
+    case Action::swap_flag: {
+      const Ref owner =
+          instruction.choice % 3 != 0 && is_record(inspect(left)) ? left : reference(globals[instruction.choice % 2]);
+      const Ref before = emit({same, {load(owner, flag, Type::reference), reference(Value::boolean(true))}});
+      store(owner, flag, reference(Value::boolean(instruction.number % 2 == 0)));
+      return emit({box_int, {before}});
+    }
+    case Action::swap_handled: {
+      const Ref base = constant(Type::integer, word_of(&vm));
+      const Ref before = load(base, handled, Type::reference);
+      emit({Opcode::store, {base, left}, word_of(handled)});
+      return before;
+    }
     case Action::change_shape:
       if (const Value seen = inspect(left); is_record(seen) && seen.as_object()->shape < record_shape(2))
         emit({set_shape, {left}, word_of(known(record_shape(instruction.choice % 5 % 3)))});

@@ -25,6 +25,8 @@ struct Instruction {
     get_field,
     set_field,
     count_in_field,
+    swap_flag,
+    swap_handled,
     change_shape,
     new_tuple,
     new_list,
