@@ -16,6 +16,9 @@ class Accelerator {
   // Gives what the frame returned or yielded, or a failure, with the frame still innermost; or `resume_interpreting`.
   virtual Value on_hot(Frame* frame, std::int32_t& countdown) = 0;
 
+  // The calls above `below` that have no frame, from the innermost. Code that asks is left to the interpreter.
+  virtual std::vector<Bytecode*> frameless_calls(const Frame* below) = 0;
+
   virtual void watchpoint_fired(Watchpoint* watchpoint) = 0;
   virtual void code_died(Bytecode* code) = 0;
   virtual void list_ambiguous_roots(std::vector<std::span<const std::uint64_t>>& ranges) = 0;

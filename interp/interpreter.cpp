@@ -96,9 +96,13 @@ Value Interpreter::resume(Generator* generator, Value sent) {
 Value Interpreter::import_module(Str* name) { return viper::import_module(vm, name); }
 
 Dict* Interpreter::calling_globals(int frames_up) {
-  for (Frame* frame = vm.execution.frame; frame != nullptr; frame = frame->caller)
-    if (!frame->code->is_hidden && frames_up-- <= 0) return frame->code->globals;
-  return nullptr;
+  for (Frame* frame = vm.execution.frame;; frame = frame->caller) {
+    std::vector<Bytecode*> codes = accelerator ? accelerator->frameless_calls(frame) : std::vector<Bytecode*>();
+    if (frame != nullptr) codes.push_back(frame->code);
+    for (const Bytecode* code : codes)
+      if (!code->is_hidden && frames_up-- <= 0) return code->globals;
+    if (frame == nullptr) return nullptr;
+  }
 }
 
 void Interpreter::watchpoint_fired(Watchpoint* watchpoint) {

@@ -52,6 +52,17 @@ class Driver final : public Accelerator {
   Value on_hot(Frame* frame, std::int32_t& countdown) override;
   void code_died(Bytecode* code) override { cache_.code_died(code); }
 
+  std::vector<Bytecode*> frameless_calls(const Frame* below) override {
+    std::vector<Bytecode*> codes;
+    for (auto recorder = recorders_.rbegin(); recorder != recorders_.rend(); ++recorder) {
+      if ((*recorder)->frame_below != below) continue;
+      (*recorder)->is_spoiled = true;
+      for (const Context* context = (*recorder)->context(); context != nullptr; context = context->caller)
+        codes.push_back(context->code);
+    }
+    return codes;
+  }
+
   void watchpoint_fired(Watchpoint* watchpoint) override {
     for (Recorder* recorder : recorders_)
       recorder->is_spoiled |= std::ranges::count(recorder->dependencies, watchpoint) != 0;
@@ -145,7 +156,10 @@ Anchor& Driver::anchor_for(Family& family, const Context& context, std::span<con
       if (value.is<Generator>()) version = version * 31 + word_of(value.as<Generator>()->code.get());
     }
   }
-  if (const auto found = family.anchors.find({&context, version}); found != family.anchors.end()) return found->second;
+  const std::pair key{&context, version};
+  if (family.latest != nullptr && family.latest->first == key) return family.latest->second;
+  if (const auto found = family.anchors.find(key); found != family.anchors.end())
+    return (family.latest = &*found)->second;
   const auto versions =
       std::distance(family.anchors.lower_bound({&context, 0}), family.anchors.upper_bound({&context, ~Word{0}}));
   const std::ptrdiff_t most_versions = context.code->is_hidden ? 32 : 4;

@@ -26,7 +26,8 @@ struct Family {
   Anchor entry;
   // A loop that is shared between callbacks has a version for each: the second key is a hash of their code.
   std::map<std::pair<const Context*, Word>, Anchor> anchors;
-  std::vector<const Context*> loop_contexts;  // by loop number
+  decltype(anchors)::value_type* latest = nullptr;  // a generator comes back to the same one for each item
+  std::vector<const Context*> loop_contexts;        // by loop number
   std::vector<std::shared_ptr<Unit>> units;
   std::unordered_set<const Bytecode*> inlined;  // kept alive, since contexts point to them
 };

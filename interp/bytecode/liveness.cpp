@@ -9,11 +9,12 @@ namespace {
 constexpr std::int32_t max_block_length = 32;
 
 template <class Compute>
-std::span<const Register> remembered(std::unordered_map<std::int32_t, std::vector<Register>>& answers,
+std::span<const Register> remembered(std::vector<std::unique_ptr<std::vector<Register>>>& answers,
                                      std::int32_t position, Compute compute) {
-  const auto [answer, is_new] = answers.try_emplace(position);
-  if (is_new) answer->second = compute().members();
-  return answer->second;
+  if (position >= std::ssize(answers)) answers.resize(position + 1);
+  if (!answers[position]) [[unlikely]]
+    answers[position] = std::make_unique<std::vector<Register>>(compute().members());
+  return *answers[position];
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 // Where a script could tell the difference, named variables count too: see `Prototype::keeps_variables_from`.
 #pragma once
 
+#include <memory>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "interp/bytecode/dataflow.h"
@@ -29,7 +29,7 @@ class Liveness {
   std::int32_t loop_end(std::int32_t header) const;
 
  private:
-  using Answers = std::unordered_map<std::int32_t, std::vector<Register>>;
+  using Answers = std::vector<std::unique_ptr<std::vector<Register>>>;  // by position; null until asked for
 
   void find_blocks();
   RegisterSet live_before(std::int32_t position) const;

@@ -228,6 +228,12 @@ class CodeGenerator {
     return CondCode::kAE;
   }
 
+  // What is skipped must not ask for a register: the allocator would not know that its moves may not happen.
+  void skip_if_kind(const Gp& value, Word kinds, const Label& label) {
+    const CondCode otherwise = test_kind(value, kinds);
+    a_.short_().j(negated(otherwise), label);
+  }
+
   void test_small(const Gp& number) {
     a_.mov(rax, number);
     a_.shl(rax, 16);
@@ -302,23 +308,21 @@ class CodeGenerator {
       case Opcode::guard_int: return test_kind(registers_.use(guard[0]), KindBit::small_int);
       case Opcode::guard_kind: {
         const Gp value = registers_.use(guard[0]);
-        if (guard.word == (KindBit::object | KindBit::none))
-          a_.short_().j(negated(test_kind(value, KindBit::none)), passed);
+        if (guard.word == (KindBit::object | KindBit::none)) skip_if_kind(value, KindBit::none, passed);
         return test_kind(value, guard.word);
       }
       case Opcode::guard_wide_int: {
         const Gp value = registers_.use(guard[0]);
-        a_.short_().j(negated(test_kind(value, KindBit::small_int)), passed);
+        skip_if_kind(value, KindBit::small_int, passed);
         call_stub(target_.stubs.is_wide_int, value);
         a_.test(eax, eax);
         return CondCode::kZ;
       }
       case Opcode::guard_shape_or_none:
       case Opcode::guard_shape: {
-        const Gp value = registers_.use(guard[0]);  // Before the jump, which must not skip a spill.
-        if (guard.opcode == Opcode::guard_shape_or_none)
-          a_.short_().j(negated(test_kind(value, KindBit::none)), passed);
-        a_.cmp(dword_ptr(value), static_cast<std::uint32_t>(guard.descriptor<KnownShape>().id));
+        const Gp object = registers_.use(guard[0]);
+        if (guard.opcode == Opcode::guard_shape_or_none) skip_if_kind(object, KindBit::none, passed);
+        a_.cmp(dword_ptr(object), static_cast<std::uint32_t>(guard.descriptor<KnownShape>().id));
         return CondCode::kNE;
       }
       case Opcode::guard_small: test_small(registers_.use(guard[0])); return CondCode::kNE;

@@ -117,7 +117,8 @@ Ref Segment::emit(ResOperation operation) {
   }
   if (is_all_constant && operation.is_guard() && operation.opcode != Opcode::guard_overflow) {
     const std::array words{trace[operation[0]].word, trace[operation.arguments().back()].word};
-    const bool can_change = guards_shape(operation) && operation.descriptor<KnownShape>().is_stable == 0;
+    const bool can_change = guards_shape(operation) && Value::from_bits(words[0]).is_object() &&
+                            operation.descriptor<KnownShape>().is_stable == 0;
     // An object may have left the guarded shape later in the recording. Only a second iteration meets other objects.
     if (!guard_holds(operation, words) && (!can_change || is_loop_body)) return leave_at(operation);
     if (!can_change) return Ref::none;

@@ -279,6 +279,9 @@ void Recorder::record_primitive(const Instruction& at) {
         return complete(bind(reference(found), run[0]));
       }
       break;
+    case PrimitiveId::unpack_with_star:
+      if (const Ref targets = unpack_with_star(run[0], run[1], run[2]); targets != Ref::none) return complete(targets);
+      break;
     case PrimitiveId::prepend:
       if (value(run.back()).is_exact<Tuple>() && value(run.back()).as<Tuple>()->length + run.size() <= 12) {
         std::vector<Ref> items(run.begin(), run.end() - 1);

@@ -216,6 +216,28 @@ void Recorder::record_unpack(Ref source, std::int32_t count) {
   advance();
 }
 
+// A tuple of the targets' values, for a list, or for a tuple whose rest is short.
+Ref Recorder::unpack_with_star(Ref source, Ref count, Ref star) {
+  if (!value(source).is_exact<List>() && !value(source).is_exact<Tuple>()) return Ref::none;
+  const std::int64_t before = value(promote(star)).as_small_int();
+  const std::int64_t after = value(promote(count)).as_small_int() - before - 1;
+  Ref length = plain_length(source);
+  if (before + after > List::largest_inline_capacity || observe(apply(int_less, length, before + after)))
+    return Ref::none;
+  const bool is_short = number(length) - before - after <= List::smallest_capacity && chain() < 4;
+  if (!is_short && value(source).is<Tuple>()) return Ref::none;
+  if (is_short) length = promote(length);
+  const Ref end = apply(int_subtract, length, after);
+  std::vector<Ref> targets;
+  for (std::int64_t index = 0; index < before; ++index) targets.push_back(item_at(source, integer(index)));
+  std::vector<Ref> rest;
+  for (std::int64_t index = before; is_short && index < number(end); ++index)
+    rest.push_back(item_at(source, integer(index)));
+  targets.push_back(is_short ? new_list(rest) : call(helper::sublist, {source, integer(before), end}));
+  for (std::int64_t index = 0; index < after; ++index) targets.push_back(item_at(source, apply(int_add, end, index)));
+  return new_tuple(targets);
+}
+
 void Recorder::record_build(const Instruction& at) {
   if (at.operation == Operation::format) {
     const Ref formatted = operand(at.b);

@@ -51,6 +51,7 @@ class Recorder final : public Builder {
   // Gives up if the iteration being recorded turns out to be the loop's last.
   bool must_stay_in_loop = false;
 
+  const Frame* const frame_below = vm.execution.frame;
   Ending ending = Ending::none;
   Value result;
   const Context* label_context = nullptr;
@@ -158,6 +159,7 @@ class Recorder final : public Builder {
   Ref plain_contains(Ref container, Ref item);
   void record_contains(Ref container, Ref item);
   void record_unpack(Ref source, std::int32_t count);
+  Ref unpack_with_star(Ref source, Ref count, Ref star);
   void record_build(const Instruction& at);
 
   // tables.cpp
