@@ -119,7 +119,8 @@ Code* Interpreter::compile(std::string_view source, bool is_decoded, Str* filena
   std::shared_ptr<const Prototype> prototype =
       image != nullptr ? read_image(image) : compile_source(vm, source, is_decoded, filename, mode, false);
   if (!prototype) return nullptr;
-  if (dump_bytecode) vm.host->write(Host::Stream::error, disassemble(*prototype, source));
+  if (dump_bytecode && !str_equal(filename, "<builtin>"))
+    vm.host->write(Host::Stream::error, disassemble(*prototype, source));
   Bytecode* code = TRY(instantiate(std::move(prototype), filename, nullptr));
   if (image == nullptr) code->parts->source = source;
   code->parts->source_is_decoded = is_decoded;

@@ -196,6 +196,11 @@ std::unique_ptr<MachineCode> Backend::assemble(const Trace& trace, const GuardDe
         code->start = start;
         generate(a, target, trace, origin, *code, listing);
       });
+  if (listing != nullptr) {  // The frame's size was patched in after that line was logged.
+    const std::string placeholder = std::to_string(INT32_MIN);
+    if (const std::size_t at = listing->text.find(placeholder); at != std::string::npos)
+      listing->text.replace(at, placeholder.size(), "-" + std::to_string(code->frame_size));
+  }
   code->size = installed.size();
   return installed.empty() ? nullptr : std::move(code);
 }

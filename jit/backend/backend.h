@@ -14,6 +14,7 @@ namespace viper::jit {
 struct MachineCode {
   std::uint8_t* start = nullptr;
   std::size_t size = 0;
+  std::uint32_t frame_size = 0;
   std::deque<GuardDescriptor> guards;  // in the order of the trace
   std::vector<Exit> exits;
 };

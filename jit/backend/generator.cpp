@@ -1,4 +1,5 @@
 // Emits the machine code for each operation. Slow paths and the guards' stubs go after the trace, out of line.
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <functional>
@@ -32,6 +33,7 @@ class CodeGenerator {
           registers_.is_fused(static_cast<Ref>(position)))
         continue;
       registers_.begin(position);
+      if (operation.opcode == Opcode::guard_no_poll && close_loop(position)) break;
       operation.is_guard() ? emit_guard(operation) : emit(operation);
       registers_.end();
     }
@@ -85,6 +87,7 @@ class CodeGenerator {
       a_.jmp(target_.stubs.exit);
     }
     registers_.emit_pool();
+    code_.frame_size = frame_size_;
     for (const auto& [token, label] : labels_) token->frame_size = frame_size_;
     const auto displacement = -static_cast<std::int32_t>(frame_size_);
     std::memcpy(a_.bufferData() + frame_size_end_ - sizeof displacement, &displacement, sizeof displacement);
@@ -105,12 +108,45 @@ class CodeGenerator {
     a_.bind(labels_.back().second);
   }
 
-  void emit_jump(const ResOperation& jump) {
+  const TargetToken* move_to_label(const ResOperation& jump) {
     const auto* token = jump.descriptor<const TargetToken*>();
     std::vector<Registers::Move> moves;
     for (std::size_t index = 0; index < token->locations.size(); ++index)
       moves.push_back({jump[index], token->locations[index]});
     registers_.move_all(std::move(moves));
+    return token;
+  }
+
+  // Makes a loop's poll its back edge, which saves a jump, if the poll's exit needs nothing but the label's arguments.
+  bool close_loop(std::size_t poll_position) {
+    const ResOperation& jump = trace_.operations.back();
+    if (jump.opcode != Opcode::jump || labels_.empty() || labels_.back().first != jump.descriptor<TargetToken*>())
+      return false;
+    for (std::size_t between = poll_position + 1; between + 1 < trace_.size(); ++between)
+      if (trace_.operations[between].opcode != Opcode::constant) return false;
+    const ResOperation& poll = trace_.operations[poll_position];
+    std::vector<Location> locations;
+    for (const Ref value : trace_.exits[poll.exit].values) {
+      const auto argument = std::ranges::find(jump.arguments(), value);
+      if (argument == jump.arguments().end()) return false;
+      locations.push_back(labels_.back().first->locations[argument - jump.arguments().begin()]);
+    }
+    describe_guard(poll);
+    code_.guards.back().locations = std::move(locations);
+    move_to_label(jump);
+    a_.j(negated(test_poll()), labels_.back().second);
+    a_.long_().jmp(stubs_.back());
+    note_jump();
+    return true;
+  }
+
+  CondCode test_poll() {
+    a_.cmp(rsp, in_vm(&target_.vm.execution.poll_word));
+    return CondCode::kB;
+  }
+
+  void emit_jump(const ResOperation& jump) {
+    const TargetToken* token = move_to_label(jump);
     frame_size_ = std::max(frame_size_, token->frame_size);
     for (const auto& [own, label] : labels_)
       if (own == token) return void(a_.jmp(label));
@@ -328,7 +364,7 @@ class CodeGenerator {
       case Opcode::guard_small: test_small(registers_.use(guard[0])); return CondCode::kNE;
       case Opcode::guard_no_overflow: return CondCode::kO;
       case Opcode::guard_overflow: return CondCode::kNO;
-      case Opcode::guard_no_poll: a_.cmp(rsp, in_vm(&target_.vm.execution.poll_word)); return CondCode::kB;
+      case Opcode::guard_no_poll: return test_poll();
       default: return std::nullopt;
     }
   }

@@ -261,6 +261,8 @@ void Recorder::record_for_next(const Instruction& at) {
   const bool ascends = observe(apply(int_less, integer(0), stride));
   const Ref cursor = cursor_number(1);
   if (!is_range) emit({assume_range, {cursor, integer(0), integer(Place::longest)}});
+  // One guard, in a peeled loop's preamble, makes indexing and division by the item cheaper in every iteration.
+  if (is_range && ascends && number(cursor) >= 0 && chain() == 0) observe(apply(int_less_equal, integer(0), cursor));
   const Ref limit = is_range ? cursor_number(2) : plain_length(source);
   const Ref has_item = ascends ? apply(int_less, cursor, limit) : apply(int_less, limit, cursor);
   // With an item to fetch, the instruction is not over: the way to it stays at this position.
