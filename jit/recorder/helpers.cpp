@@ -47,6 +47,7 @@ Word is_returned(Value step) {
   return step.is<Tuple>() && step.as<Tuple>()->length == 2 && step.as<Tuple>()->at(0).is_exhausted() ? 1 : 0;
 }
 Value unwrap_step(Value step) { return is_returned(step) != 0 ? step.as<Tuple>()->at(1) : step; }
+Value step_set(Vm& vm, Value iterator) { return set_iterator_type.next(vm, iterator); }
 Value bad_initializer(Vm& vm, Value result) { return viper::raise_bad_initializer_result(vm, result); }
 Value missing_key(Vm& vm, Value key) { return viper::raise_key_error(vm, key); }
 
@@ -88,6 +89,7 @@ extern const Helper leaf_native{
     "leaf_native", nullptr, Type::reference, effectful, Helper::Convention::native, 0, regions(Region::execution)};
 HELPER(leaf_binary, binary_operation, reference, MAY_RAISE);
 HELPER(leaf_in_place, in_place_operation, reference, MAY_RAISE);
+HELPER(next_in_set, step_set, reference, MAY_RAISE);
 HELPER(leaf_format, helpers::format, reference, MAY_RAISE);
 HELPER(concatenate, viper::concatenate, reference, MAY_RAISE);
 HELPER(repeat_list, viper::repeat_list, reference, MAY_RAISE);

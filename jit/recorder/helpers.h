@@ -11,8 +11,8 @@ extern const Helper native, binary, in_place, unary, compare, compare_truth, tru
     call_unpacked, iterate, next_item, unpack, delegate, raise;
 
 // These run none, but may fail.
-extern const Helper leaf_native, leaf_binary, leaf_in_place, leaf_format, concatenate, repeat_list, raise_unbound_local,
-    raise_unbound_free, raise_bad_initializer_result, raise_stop_iteration, raise_key_error;
+extern const Helper leaf_native, leaf_binary, leaf_in_place, leaf_format, next_in_set, concatenate, repeat_list,
+    raise_unbound_local, raise_unbound_free, raise_bad_initializer_result, raise_stop_iteration, raise_key_error;
 
 // These cannot fail.
 extern const Helper find_method, has_returned, delegated_value, is_identical, strings_equal, compare_strings,

@@ -71,7 +71,7 @@ class Intrinsics {
   bool isinstance() {
     // An object may claim another class through `__class__`.
     const AttributePlan plan = plan_get(r_.vm, value(0), r_.vm.name(Special::type));
-    if (plan.action != AttributeAction::constant && class_of(r_.vm, value(0))->spec == nullptr) return false;
+    if (plan.action != AttributeAction::constant && shape_id_of(value(0)) >= first_dynamic_shape) return false;
     return give(box_bool, r_.is_subclass_of(r_.guard_shape(values_[0]), values_[1]));
   }
 

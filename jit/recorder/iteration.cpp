@@ -290,6 +290,8 @@ void Recorder::record_next_item(Ref iterator) {
     return advance();
   }
   if (resume_generator(iterator, none())) return;
+  if (exact_layout(concrete) == Layout::set_iterator && guard_shape(iterator))
+    return complete_call(helper::next_in_set, {iterator});
   if (Function* method = script_method(iterator, Special::next)) {
     if (call_protocol("next_item", {reference(method), iterator, exhausted})) return;
   }
