@@ -23,6 +23,8 @@ Value raise_name_error(Vm& vm, const char* pattern, Str* name) {
   return Failure{};
 }
 
+}  // namespace
+
 Str* describe_callee(Vm& vm, Value callee) {
   const Value name = TRY(find_attribute(vm, callee, vm.name(Special::qualname)));
   if (!name.is<Str>()) return str_of(vm, callee);
@@ -30,8 +32,6 @@ Str* describe_callee(Vm& vm, Value callee) {
   if (!module.is<Str>() || str_equal(module.as<Str>(), "builtins")) return format_message(vm, "{}()", {name.as<Str>()});
   return format_message(vm, "{}.{}()", {module.as<Str>(), name.as<Str>()});
 }
-
-}  // namespace
 
 Value load_global(Vm& vm, NameCell* cell) {
   if (const Value value = cell->value()) return value;

@@ -47,6 +47,8 @@ Value get_slice(Vm& vm, Value sequence, Value start, Value stop);
 Value build_dict(Vm& vm, Arguments keys_and_values);
 Value build_string(Vm& vm, Arguments pieces);
 Value format(Vm& vm, Value value, Value specification, std::int64_t conversion);
+// "module.function()", as messages about a call's arguments put it.
+Str* describe_callee(Vm& vm, Value callee);
 Value call_unpacked(Vm& vm, Value callee, Value positional, Value keywords);
 // The callee is the first value.
 Value call_first(Vm& vm, Arguments arguments);

@@ -1,6 +1,7 @@
 // The table of primitives, and those for names, definitions, containers, exceptions and coroutines.
 #include "interp/bytecode/primitives.h"
 
+#include "interp/helpers.h"
 #include "interp/import.h"
 #include "runtime/builtins/builtins.h"
 #include "runtime/objects/class.h"
@@ -45,15 +46,6 @@ Failure raise_bad_star(Vm& vm, Value value) {
 
 Result<bool> is_mapping(Vm& vm, Value value) {
   return value.is<Dict>() || static_cast<bool>(TRY(find_attribute(vm, value, intern(vm, "keys"))));
-}
-
-// "module.function()", as messages about a call's arguments put it.
-Str* describe_callee(Vm& vm, Value callee) {
-  const Value name = TRY(find_attribute(vm, callee, vm.name(Special::qualname)));
-  if (!name.is<Str>()) return str_of(vm, callee);
-  const Value module = TRY(find_attribute(vm, callee, vm.name(Special::module)));
-  if (!module.is<Str>() || str_equal(module.as<Str>(), "builtins")) return format_message(vm, "{}()", {name.as<Str>()});
-  return format_message(vm, "{}.{}()", {module.as<Str>(), name.as<Str>()});
 }
 
 // The iterator behind `await value`. Empty, without raising, if the value is not awaitable.
@@ -231,7 +223,7 @@ Value primitives::merge_keywords(Vm& vm, Arguments arguments) {
   const Value mapping = arguments[1];
   const Value callee = arguments[2];
   if (!TRY(is_mapping(vm, mapping))) {
-    const Str* description = TRY(describe_callee(vm, callee));
+    const Str* description = TRY(helpers::describe_callee(vm, callee));
     return raise(vm, Error::TypeError, "{} argument after ** must be a mapping, not {}", description,
                  type_name(vm, mapping));
   }
@@ -243,7 +235,7 @@ Value primitives::merge_keywords(Vm& vm, Arguments arguments) {
     const std::int64_t old_length = merged->length;
     MUST(dict_set(vm, merged, key, entry->value));
     if (merged->length != old_length) continue;
-    const Str* description = TRY(describe_callee(vm, callee));
+    const Str* description = TRY(helpers::describe_callee(vm, callee));
     return raise(vm, Error::TypeError, "{} got multiple values for keyword argument '{}'", description,
                  TRY(str_of(vm, key)));
   }
