@@ -31,8 +31,9 @@ namespace {
 
 constexpr char library_key = 0;
 
-constexpr std::string_view modules_not_offered[]{"_thread",         "asyncio", "ctypes",   "dis",
-                                                 "multiprocessing", "socket",  "threading"};
+constexpr std::string_view modules_not_offered[]{"_ctypes", "_posixsubprocess", "_signal",    "_socket",
+                                                 "asyncio", "ctypes",           "dis",        "multiprocessing",
+                                                 "signal",  "socket",           "subprocess", "zlib"};
 
 enum class Importer : std::uint8_t { script, library };
 

@@ -3,6 +3,8 @@
 
 #include "runtime/modules/sys.h"
 
+#include "runtime/modules/embedded_sources.h"
+#include "runtime/modules/native_modules.h"
 #include "runtime/modules/standard_stream.h"
 #include "runtime/objects/bytes.h"
 #include "runtime/objects/class.h"
@@ -26,8 +28,17 @@ namespace {
 constexpr char module_key = 0;
 constexpr char stdout_cell_key = 0;
 
-constexpr std::string_view lazy_names[]{"__stdin__", "flags", "float_info", "hash_info",   "implementation",
-                                        "int_info",  "stdin", "version",    "version_info"};
+constexpr std::string_view lazy_names[]{"__stdin__", "builtin_module_names", "flags",    "float_info",
+                                        "hash_info", "implementation",       "int_info", "stdin",
+                                        "version",   "version_info"};
+
+// The name of each C++ module, and the path of each embedded source file.
+Value library_contents(Vm& vm, Arguments) {
+  List* names = new_list(vm);
+  for (const ModuleSpec* spec : native_modules()) append(vm, names, intern(vm, spec->name));
+  for (const EmbeddedSource& source : embedded_sources()) append(vm, names, intern(vm, source.path));
+  return names;
+}
 
 Value get_lazily(Vm& vm, Arguments arguments) {
   const Value name = arguments[0];
@@ -148,6 +159,7 @@ constexpr FunctionSpec functions[]{
     {"__dir__()", list_names},
     {"__getattr__(name, /)", get_lazily},
     {"_getframe(depth=, /)", refuse_frames},
+    {"_library_contents()", library_contents},
     {"audit(event, /, *args)", give_none},  // There is no way to add a hook that would listen.
     {"displayhook(object, /)", display_hook},
     {"exc_info()", exception_info},

@@ -88,8 +88,27 @@ class ImportTest(CommandTest):
     def test_a_replaced_import_function(self):
         self.check("import builtins\nbuiltins.__import__ = lambda name, *rest: name.upper()\nimport a\nprint(a)\n")
 
+    def test_built_in_module_names(self):
+        self.check("from sys import builtin_module_names as names\n"
+                   "print(names == tuple(sorted(names)), [name in names for name in ('sys', 'posix', 'shlex')])\n")
+
+    def test_versions_of_distributions(self):
+        self.write("Tea_Shop-1.2.dist-info/METADATA", "Name: Tea-Shop\nVersion: 1.2rc1\n\nVersion: 9\n")
+        self.write("kettle.egg-info/PKG-INFO", "Name: kettle\nVersion: 3\n")
+        self.write("spoon-4.egg-info", "Name: spoon\nVersion: 4\n")
+        self.check("""\
+            from importlib.metadata import PackageNotFoundError, version
+            print(version("tea-shop"), version("tea.shop"), version("Kettle"), version("spoon"))
+            try:
+                version("tea")
+            except PackageNotFoundError as error:
+                print(error, error.name)
+            """)
+
     def test_unsupported_modules_say_so(self):
-        self.assert_fails(1, "No module named 'threading': it is not supported", "-c", "import threading")
+        self.assert_fails(1, "No module named 'socket': it is not supported", "-c", "import socket")
+        self.assert_fails(1, "starting a thread is not supported", "-c", "import threading; threading.Thread().start()")
+        self.assert_fails(1, "wait() would wait for ever", "-c", "import threading; threading.Event().wait()")
 
 
 class ShadowingTest(CommandTest):
