@@ -20,6 +20,7 @@ class ToyJit {
     while (!machine_.has_ended()) {
       Anchor* anchor = anchor_here();
       if (anchor != nullptr && anchor->entry) {
+        machine_.vm.execution.poll_word = ++entries_ % 4 == 0 ? ~Word{0} : 0;
         leave(runner_.run(*anchor->entry, machine_.slots));
       } else if (anchor != nullptr && ++anchor->count >= options_.threshold) {
         machine_.begin_trace();
@@ -118,6 +119,7 @@ class ToyJit {
   std::vector<std::unique_ptr<TargetToken>> labels_;
   std::vector<std::string> notes_;
   Trace recorded_;
+  int entries_ = 0;
 };
 
 // Half of the seeds have every pass on; the others have each one off in turn, or any number of them.

@@ -86,6 +86,7 @@ struct World {
 
   void reset() {
     fuel = 12;
+    vm.execution.poll_word = 0;
     for (Record* record : records) {
       *record = {{record_shape(0), GcFlag::old | GcFlag::needs_barrier, Layout::object}};
       record->values.fill(Value::none());
@@ -203,13 +204,15 @@ class TraceMaker {
   }
   Ref keep(Sort sort, ResOperation operation) { return offer(sort, emit(std::move(operation))); }
 
-  void guard(ResOperation operation, ExitKind kind = ExitKind::branch) {
+  // The exit takes some of the values at hand, or of those given.
+  void guard(ResOperation operation, ExitKind kind = ExitKind::branch, std::span<const Ref> among = {}) {
     Exit exit{.kind = kind};
     Sorts& sorts = world_.exit_sorts[{number_, trace_.size()}];
     const std::size_t rarity = random_.pick({1, 2, 5, 20});
     for (const Sort sort : all_sorts) {
       for (const Ref ref : pools_[static_cast<std::size_t>(sort)]) {
         if (!random_.one_in(rarity) || std::ranges::find(exit.values, ref) != exit.values.end()) continue;
+        if (!among.empty() && std::ranges::find(among, ref) == among.end()) continue;
         const auto position = static_cast<std::ptrdiff_t>(random_.below(sorts.size() + 1));
         exit.values.insert(exit.values.begin() + position, ref);
         sorts.insert(sorts.begin() + position, sort);
@@ -448,7 +451,15 @@ class TraceMaker {
     guard({guard_true, {emit({int_less, {number(0), fuel}})}}, ExitKind::interrupt);
     World::Label& target =
         random_.one_in(2) ? world_.labels.back() : world_.labels[random_.below(world_.labels.size())];
-    append({jump, arguments_for(target), word_of(&target.token)}, 0);
+    const std::vector<Ref> arguments = arguments_for(target);
+    if (random_.one_in(2)) {
+      const Ref request = emit({int_subtract, {number(0), emit({int_equal, {fuel, number(2)}})}});
+      emit({store,
+            {number(std::bit_cast<std::int64_t>(&world_.vm)), request},
+            word_of(Place{offsetof(Vm, execution.poll_word), Region::execution})});
+      guard({guard_no_poll, {}}, ExitKind::interrupt, random_.one_in(4) ? std::span<const Ref>{} : arguments);
+    }
+    append({jump, arguments, word_of(&target.token)}, 0);
   }
 
   World& world_;

@@ -4,6 +4,7 @@
 
 #include "jit/trace/execute.h"
 #include "jit/trace/text.h"
+#include "runtime/vm.h"
 
 namespace viper::jit::testing {
 namespace {
@@ -97,6 +98,9 @@ Outcome Evaluator::run(std::size_t trace, std::span<const Word> inputs) {
         ++at.position;
         continue;
       case Opcode::finish: return {std::nullopt, arguments};
+      case Opcode::guard_no_poll:
+        if (vm_.execution.poll_word < stack_position()) continue;
+        break;
       case Opcode::guard_no_overflow:
       case Opcode::guard_overflow:
         if (overflowed == (operation.opcode == Opcode::guard_overflow)) continue;

@@ -259,6 +259,7 @@ void ToyMachine::record_label() {
 }
 
 void ToyMachine::end_trace(Opcode opcode) {
+  if (opcode == jump) guard({guard_no_poll, {}}, exit_to(ExitKind::interrupt, position));
   ResOperation last{opcode, opcode == jump ? refs_ : std::vector<Ref>{}};
   last.exit = exit_to(opcode == jump ? ExitKind::anchor : ExitKind::branch, position);
   note(std::move(last), 0);
