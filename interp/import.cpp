@@ -31,9 +31,8 @@ namespace {
 
 constexpr char library_key = 0;
 
-constexpr std::string_view modules_not_offered[]{"_ctypes", "_posixsubprocess", "_signal",    "_socket",
-                                                 "asyncio", "ctypes",           "dis",        "multiprocessing",
-                                                 "signal",  "socket",           "subprocess", "zlib"};
+constexpr std::string_view modules_not_offered[]{"_ctypes", "_posixsubprocess", "_socket", "asyncio",    "ctypes",
+                                                 "dis",     "multiprocessing",  "socket",  "subprocess", "zlib"};
 
 enum class Importer : std::uint8_t { script, library };
 

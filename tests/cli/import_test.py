@@ -107,7 +107,8 @@ class ImportTest(CommandTest):
 
     def test_unsupported_modules_say_so(self):
         self.assert_fails(1, "No module named 'socket': it is not supported", "-c", "import socket")
-        self.assert_fails(1, "starting a thread is not supported", "-c", "import threading; threading.Thread().start()")
+        self.assert_fails(1, "signal.alarm is not supported", "-c", "import signal; signal.alarm(1)")
+        self.assert_fails(1, "starting a thread is not supported", "-c", "from threading import *; Thread().start()")
         self.assert_fails(1, "wait() would wait for ever", "-c", "import threading; threading.Event().wait()")
 
 
