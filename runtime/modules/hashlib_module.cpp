@@ -1,10 +1,12 @@
-// `_hashlib`: the compression functions of MD5 (RFC 1321), SHA-1 and SHA-2 (FIPS 180-4), with their standards' names.
+// `_hashlib`: the compression functions of MD5 (RFC 1321), SHA-1 and SHA-2 (FIPS 180-4), and the permutation of SHA-3
+// (FIPS 202), with their standards' names.
 //
 // Each takes a state and whole blocks, and gives the next state. A state has the byte order of the digest.
 #include <array>
 #include <bit>
 
 #include "runtime/objects/bytes.h"
+#include "runtime/objects/int.h"
 
 namespace viper {
 namespace {
@@ -113,6 +115,46 @@ struct Sha2 {
   }
 };
 
+struct Keccak {
+  using Word = std::uint64_t;
+  using State = std::array<Word, 25>;  // Lane (x, y) is at x + 5y.
+  static constexpr std::endian order = std::endian::little;
+
+  static void theta(State& a) {
+    std::array<Word, 5> parity{};
+    for (std::size_t lane = 0; lane < 25; ++lane) parity[lane % 5] ^= a[lane];
+    for (std::size_t lane = 0; lane < 25; ++lane)
+      a[lane] ^= parity[(lane + 4) % 5] ^ std::rotl(parity[(lane + 1) % 5], 1);
+  }
+
+  static State rho_and_pi(const State& a) {
+    State b{a[0]};
+    std::size_t x = 1;
+    std::size_t y = 0;
+    for (int t = 0; t < 24; ++t) {
+      const std::size_t next_y = (2 * x + 3 * y) % 5;
+      b[y + 5 * next_y] = std::rotl(a[x + 5 * y], (t + 1) * (t + 2) / 2);
+      x = y;
+      y = next_y;
+    }
+    return b;
+  }
+
+  static void permute(State& a) {
+    unsigned feedback = 1;  // The shift register that yields the round constants.
+    for (int round = 0; round < 24; ++round) {
+      theta(a);
+      const State b = rho_and_pi(a);
+      for (std::size_t row = 0; row < 25; row += 5)
+        for (std::size_t x = 0; x < 5; ++x) a[row + x] = b[row + x] ^ (~b[row + (x + 1) % 5] & b[row + (x + 2) % 5]);
+      for (unsigned j = 0; j < 7; ++j) {
+        a[0] ^= Word{feedback & 1U} << ((1U << j) - 1);
+        feedback = (feedback << 1U) ^ ((feedback >> 7U) * 0x171);
+      }
+    }
+  }
+};
+
 // How far the byte at `index` of a run of words is shifted within its word.
 template <class Hash>
 constexpr std::size_t shift_of(std::size_t index) {
@@ -130,6 +172,14 @@ Words read_words(std::string_view bytes) {
 }
 
 template <class Hash>
+Value state_as_bytes(Vm& vm, const typename Hash::State& state) {
+  std::array<char, sizeof state> bytes{};
+  for (std::size_t index = 0; index < bytes.size(); ++index)
+    bytes[index] = static_cast<char>(state[index / sizeof(typename Hash::Word)] >> shift_of<Hash>(index));
+  return new_bytes(vm, {bytes.data(), bytes.size()});
+}
+
+template <class Hash>
 Value absorb(Vm& vm, Arguments arguments) {
   using Word = typename Hash::Word;
   using State = typename Hash::State;
@@ -142,13 +192,27 @@ Value absorb(Vm& vm, Arguments arguments) {
     const State mixed = Hash::mix(state, read_words<Hash, Block<Word>>(rest));
     for (std::size_t index = 0; index < state.size(); ++index) state[index] += mixed[index];
   }
-  std::array<char, sizeof(State)> after{};
-  for (std::size_t index = 0; index < after.size(); ++index)
-    after[index] = static_cast<char>(state[index / sizeof(Word)] >> shift_of<Hash>(index));
-  return new_bytes(vm, {after.data(), after.size()});
+  return state_as_bytes<Hash>(vm, state);
+}
+
+Value absorb_keccak(Vm& vm, Arguments arguments) {
+  const std::int64_t rate = TRY(to_clamped_int64(vm, arguments[2]));
+  const std::string_view before = TRY(bytes_of(vm, arguments[0]));
+  const auto block_size = static_cast<std::size_t>(rate);
+  if (before.size() != sizeof(Keccak::State) || rate <= 0 || block_size > before.size())
+    return raise(vm, Error::ValueError, "the state or the block has the wrong size");
+  auto state = read_words<Keccak, Keccak::State>(before);
+  for (std::string_view rest = TRY(bytes_of(vm, arguments[1])); rest.size() >= block_size;
+       rest.remove_prefix(block_size)) {
+    for (std::size_t index = 0; index < block_size; ++index)
+      state[index / 8] ^= Keccak::Word{static_cast<std::uint8_t>(rest[index])} << shift_of<Keccak>(index);
+    Keccak::permute(state);
+  }
+  return state_as_bytes<Keccak>(vm, state);
 }
 
 constexpr FunctionSpec functions[]{
+    {"absorb_keccak(state, blocks, block_size, /)", absorb_keccak},
     {"absorb_md5(state, blocks, /)", absorb<Md5>},
     {"absorb_sha1(state, blocks, /)", absorb<Sha1>},
     {"absorb_sha256(state, blocks, /)", absorb<Sha2<std::uint32_t>>},

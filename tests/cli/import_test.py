@@ -92,6 +92,9 @@ class ImportTest(CommandTest):
         self.check("from sys import builtin_module_names as names\n"
                    "print(names == tuple(sorted(names)), [name in names for name in ('sys', 'posix', 'shlex')])\n")
 
+    def test_the_version_has_the_shape_that_programs_parse(self):
+        self.check(r"import re, sys; print(bool(re.fullmatch(r'3\.11\.\d+ \(.+\) \[.+\]', sys.version)))")
+
     def test_versions_of_distributions(self):
         self.write("Tea_Shop-1.2.dist-info/METADATA", "Name: Tea-Shop\nVersion: 1.2rc1\n\nVersion: 9\n")
         self.write("kettle.egg-info/PKG-INFO", "Name: kettle\nVersion: 3\n")
