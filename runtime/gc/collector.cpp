@@ -1,6 +1,9 @@
 #include "runtime/gc/collector.h"
 
 #include <unistd.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include <algorithm>
 #include <cstdio>
@@ -15,6 +18,15 @@
 
 namespace viper {
 namespace {
+
+// Nothing ever writes to the gaps that the sanitizer puts between locals, so they keep pointers from earlier calls.
+bool is_padding(const std::uint64_t* word) {
+#ifdef __SANITIZE_ADDRESS__
+  return __asan_address_is_poisoned(word) != 0;
+#else
+  return false;
+#endif
+}
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::size_t smallest_nursery = mebibyte;
@@ -103,7 +115,7 @@ void Collector::remember_store(Object* owner, Object* target) {
   const std::uint64_t* word = words.data();
   for (const std::uint64_t* end = word + words.size(); word != end; ++word) {
     Object* object = space.object_at(*word);
-    if (object == nullptr) continue;
+    if (object == nullptr || is_padding(word)) continue;
     if (tracer_.major_ || (object->gc_flags & GcFlag::old) == 0) found.push_back(object);
   }
   scanned_bytes_ += words.size_bytes();
