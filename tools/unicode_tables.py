@@ -25,6 +25,13 @@ struct CharacterRange {{
   char32_t last;
 }};
 
+// Characters whose numeric values count up by one.
+struct NumericRun {{
+  char32_t first;
+  char32_t last;
+  double first_value;
+}};
+
 struct Expansion {{
   char32_t character;
   char16_t expanded[3];
@@ -60,6 +67,17 @@ def expansions(name: str, convert: Callable[[str], str]) -> str:
     return table("Expansion", f"{name}_expansions", (row(each) for each in CHARACTERS if len(convert(each)) > 1))
 
 
+def numeric_runs() -> str:
+    runs: list[tuple[int, int, float]] = []
+    for character in filter(str.isnumeric, CHARACTERS):
+        code, value = ord(character), unicodedata.numeric(character)
+        if runs and runs[-1][1] == code - 1 and runs[-1][2] + (code - runs[-1][0]) == value:
+            runs[-1] = runs[-1][0], code, runs[-1][2]
+        else:
+            runs.append((code, code, value))
+    return table("NumericRun", "numeric_runs", (f"{{{first:#x},{last:#x},{value}}}" for first, last, value in runs))
+
+
 def is_case_ignorable(character: str) -> bool:
     """Python shows this property only through the choice of a final sigma, which looks past such characters."""
     return f"A{character}Σ".lower().endswith("ς") and not f"1{character}Σ".lower().endswith("ς")
@@ -82,6 +100,7 @@ def main() -> None:
         exceptions("case_ignorable", is_case_ignorable, {"Mn", "Me", "Cf", "Lm", "Sk"}),
         exceptions("identifier_start", str.isidentifier, LETTERS),
         exceptions("identifier_part", lambda each: f"a{each}".isidentifier(), LETTERS | {"Mn", "Mc", "Nd", "Pc"}),
+        numeric_runs(),
         expansions("lower", str.lower),
         expansions("upper", str.upper),
         expansions("title", str.title),

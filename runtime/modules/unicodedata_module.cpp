@@ -2,12 +2,14 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "runtime/objects/module.h"
 #include "runtime/objects/str.h"
 #include "runtime/text/character_names.h"
 #include "runtime/text/unicode.h"
+#include "runtime/text/unicode_tables.h"
 
 namespace viper {
 namespace {
@@ -40,6 +42,27 @@ Value decimal(Vm& vm, Arguments arguments) {
   if (value >= 0) return Value::small_int(value);
   if (arguments[1]) return arguments[1];
   return raise(vm, Error::ValueError, "not a decimal");
+}
+
+std::optional<double> numeric_value(char32_t character) {
+  const auto* run = std::ranges::lower_bound(unicode::numeric_runs, character, {}, &unicode::NumericRun::last);
+  if (run == std::end(unicode::numeric_runs) || character < run->first) return std::nullopt;
+  return run->first_value + (character - run->first);
+}
+
+Value digit(Vm& vm, Arguments arguments) {
+  const char32_t character = TRY(character_argument(vm, "digit", arguments[0]));
+  const std::optional<double> value = numeric_value(character);
+  if (value && unicode::is_digit(character)) return Value::small_int(static_cast<int>(*value));
+  if (arguments[1]) return arguments[1];
+  return raise(vm, Error::ValueError, "not a digit");
+}
+
+Value numeric(Vm& vm, Arguments arguments) {
+  const std::optional<double> value = numeric_value(TRY(character_argument(vm, "numeric", arguments[0])));
+  if (value) return Value::floating(*value);
+  if (arguments[1]) return arguments[1];
+  return raise(vm, Error::ValueError, "not a numeric character");
 }
 
 Value lookup(Vm& vm, Arguments arguments) {
@@ -113,9 +136,11 @@ constexpr FunctionSpec functions[]{
     {"category(chr, /)", category},
     {"combining(chr, /)", combining},
     {"decimal(chr, default=, /)", decimal},
+    {"digit(chr, default=, /)", digit},
     {"is_normalized(form, unistr, /)", is_normalized},
     {"lookup(name, /)", lookup},
     {"normalize(form, unistr, /)", normalize},
+    {"numeric(chr, default=, /)", numeric},
 };
 
 bool initialize(Vm& vm, Module* module) {
