@@ -60,7 +60,10 @@ class Exporter {
     result.state.variables.reserve(slots.size());
     for (const Ref slot : slots) result.state.slots.push_back(describe(slot, Region::immutable));
     for (const DelayedStore& delayed : segment.delayed_stores) {
-      const NodeIndex base = describe(delayed.base, Region::immutable);
+      const NodeIndex base =
+          purpose == Purpose::exit
+              ? describe(delayed.base, Region::immutable)
+              : result.state.slots[std::ranges::find(slots, segment.resolve(delayed.base)) - slots.begin()];
       result.state.delayed_stores.push_back({base, {delayed.place, describe(delayed.value, delayed.place.region)}});
     }
   }
@@ -166,6 +169,7 @@ class Generaliser {
       pairs_.clear();
       for (std::size_t slot = 0; slot < states_[0]->slots.size(); ++slot)
         result_.slots.push_back(merge(states_[0]->slots[slot], states_[1]->slots[slot]));
+      merge_delayed_stores();
     } while (has_changed_);
     return std::move(result_);
   }
@@ -227,6 +231,28 @@ class Generaliser {
     return add_variable(result_, left.type, both);
   }
 
+  // A store stays delayed only if both states delay it. Any other is made, so what it stores is real.
+  void merge_delayed_stores() {
+    using Store = VirtualState::DelayedStore;
+    for (const std::size_t side : {0, 1}) {
+      const VirtualState& other = *states_[1 - side];
+      for (const Store& store : states_[side]->delayed_stores) {
+        const std::size_t slot = states_[side]->slot_of(store.base);
+        const auto twin = std::ranges::find_if(other.delayed_stores, [&](const Store& candidate) {
+          return candidate.member.place == store.member.place && other.slot_of(candidate.base) == slot;
+        });
+        if (twin == other.delayed_stores.end()) {
+          make_real(side, store.member.node);
+        } else if (is_real_[side][store.member.node] != 0) {
+          make_real(1 - side, twin->member.node);
+        } else if (side == 0) {
+          const NodeIndex value = merge(store.member.node, twin->member.node);
+          result_.delayed_stores.push_back({result_.slots[slot], {store.member.place, value}});
+        }
+      }
+    }
+  }
+
   NodeIndex merge_objects(NodeIndex first, NodeIndex second) {
     const auto left = states_[0]->fields_of(node(0, first));
     const auto right = states_[1]->fields_of(node(1, second));
@@ -253,6 +279,14 @@ Exported export_for_exit(Segment& segment, std::span<const Ref> slots) {
 }
 
 VirtualState export_for_label(Segment& segment, std::span<const Ref> slots, bool is_back_edge) {
+  // A loop may go on delaying the store of a temporary into a cell of its own, which the next iteration replaces.
+  std::vector<DelayedStore> carried;
+  for (const DelayedStore& delayed : segment.delayed_stores) {
+    const bool is_slot = std::ranges::count(slots, segment.resolve(delayed.base)) != 0;
+    if (is_back_edge && is_slot && segment.virtual_of(segment.resolve(delayed.value)) != nullptr)
+      carried.push_back(delayed);
+  }
+  segment.flush_except(std::move(carried));
   const auto purpose = is_back_edge ? Exporter::Purpose::back_edge : Exporter::Purpose::loop_entry;
   while (true) {
     Exporter exporter(segment, purpose, slots);

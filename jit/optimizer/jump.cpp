@@ -32,7 +32,21 @@ Jump::Jump(Segment& segment, const TargetToken& label, std::span<const Ref> slot
     : segment_(segment), label_(label), has_live_values_(vm != nullptr), live_variables_(label.state.variables.size()) {
   for (std::size_t slot = 0; slot < slots.size(); ++slot)
     match(label.state.slots[slot], slots[slot], has_live_values_ ? live[slot] : 0, true);
+  for (const auto& [base, member] : label.state.delayed_stores) {
+    const std::size_t slot = label.state.slot_of(base);
+    const auto delayed = std::ranges::find_if(segment.delayed_stores, [&](const DelayedStore& candidate) {
+      return candidate.place == member.place && segment.resolve(candidate.base) == segment.resolve(slots[slot]);
+    });
+    if (delayed == segment.delayed_stores.end()) obstacle_ = "a store that the label delays has been made";
+    if (obstacle_ != nullptr) break;
+    carried_.push_back(*delayed);
+    match(member.node, delayed->value, has_live_values_ ? load_from(live[slot], member.place) : 0, false);
+  }
   std::vector<Ref> seen;
+  for (const DelayedStore& delayed : segment.delayed_stores) {
+    if (std::ranges::count(carried_, delayed) != 0) continue;
+    check_forced(delayed.value, seen);
+  }
   for (const Leaf& leaf : leaves_) check_forced(leaf.ref, seen);
   if (obstacle_ == nullptr && has_live_values_) check_short_preamble(*vm);
 }
@@ -181,6 +195,7 @@ std::vector<Ref> Jump::take(std::int32_t exit) {
     arguments[variable] = is_boxed ? unbox(static_cast<Opcode>(node.word), leaf.ref) : leaf.ref;
     guard_knowledge(state.variables[variable], arguments[variable]);
   }
+  segment_.flush_except(carried_);
   for (Ref& argument : arguments) argument = segment_.force(argument);
   for (const Ref result : emit_short_preamble(segment_, label_, arguments, exit)) arguments.push_back(result);
   for (Ref& argument : arguments) argument = segment_.force(argument);

@@ -38,6 +38,7 @@ class Jump {
   bool has_live_values_;
   std::vector<Leaf> leaves_;
   std::vector<Leaf> objects_;
+  std::vector<DelayedStore> carried_;  // those that the label goes on delaying
   std::vector<Word> live_variables_;
   const char* obstacle_ = nullptr;
   bool forces_objects_ = false;

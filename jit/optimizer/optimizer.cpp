@@ -91,7 +91,9 @@ class Optimizer {
 
   void end(Segment& segment) {
     if (!segment.has_left && last_.opcode == Opcode::jump) return end_in_jump(segment);
+    if (!segment.has_left) segment.flush();
     if (!segment.has_left && last_.opcode == Opcode::exit) segment.leave_at(last_);
+
     if (!segment.has_left) segment.append({Opcode::finish, {segment.force(segment.mapped(last_.arguments())[0])}});
     add(segment.trace);
   }

@@ -1,5 +1,6 @@
 #include "jit/optimizer/segment.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "jit/optimizer/export.h"
@@ -154,7 +155,12 @@ void Segment::replay(std::size_t first, std::size_t last) {
     }
     mapping[index] = emit(std::move(operation));
   }
-  if (!has_left) flush();
+}
+
+void Segment::flush_except(std::vector<DelayedStore> kept) {
+  std::erase_if(delayed_stores, [&](const DelayedStore& delayed) { return std::ranges::count(kept, delayed) != 0; });
+  flush();
+  delayed_stores = std::move(kept);
 }
 
 // The guards of one instruction share an exit.

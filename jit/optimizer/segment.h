@@ -41,6 +41,7 @@ struct DelayedStore {
   Ref base;
   Place place;
   Ref value;
+  bool operator==(const DelayedStore&) const = default;
 };
 
 class Segment;
@@ -84,7 +85,7 @@ class Segment final : public Emitter {
   Ref input(Type type);
   // Adds an operation as it is.
   Ref append(ResOperation operation);
-  // Emits the recorded operations in [first, last), until one is certain to leave, and then any delayed stores.
+  // Emits the recorded operations in [first, last), until one is certain to leave.
   void replay(std::size_t first, std::size_t last);
   std::vector<Ref> mapped(std::span<const Ref> recorded_refs);
 
@@ -94,6 +95,8 @@ class Segment final : public Emitter {
   }
   Ref force(Ref ref) { return chain_.front()->force(resolve(ref)); }
   void flush() { chain_.front()->flush(); }
+  // Makes all but those delayed stores.
+  void flush_except(std::vector<DelayedStore> kept);
   // The reference is good until the next operation is added.
   Facts& facts(Ref ref) { return facts_[index_of(ref)]; }
   const ResOperation& operator[](Ref ref) const { return trace[ref]; }

@@ -1,7 +1,7 @@
 // Puts off each allocation until the object escapes, keeping its fields as SSA values meanwhile.
 //
 // Stores that are usually undone soon are put off too, so that what they store need not escape: the exception being
-// handled, and flags in cells.
+// handled, and flags and temporaries in cells.
 //
 // A virtual object is a `removed` operation with a Virtual; an address inside one is a `removed` with an argument.
 #include <algorithm>
@@ -25,21 +25,18 @@ class VirtualsPass final : public Pass {
     if (operation.opcode == same && (segment.virtual_of(operation[0]) || segment.virtual_of(operation[1])))
       return segment.integer(operation[0] == operation[1] ? 1 : 0);
     if (Ref result = Ref::none; !operation.arguments().empty() && absorb(operation, result)) return result;
-    if (operation.opcode == store && can_delay(operation))
-      return delay({operation[0], operation.descriptor<Place>(), operation[1]});
-    if (const DelayedStore* delayed =
-            operation.opcode == load ? find_delayed(operation[0], operation.descriptor<Place>()) : nullptr)
-      return segment.resolve(delayed->value);
-    if (std::ranges::any_of(segment.delayed_stores,
-                            [&](const DelayedStore& delayed) { return may_see(operation, delayed); }))
-      flush();
+    if (Ref result = Ref::none; use_delayed_stores(operation, result)) return result;
     for (Ref& argument : operation.arguments()) argument = force(argument);
     return pass_on(operation);
   }
 
   void flush() override {
     for (const DelayedStore& delayed : std::exchange(segment.delayed_stores, {})) {
-      pass_on({store, {delayed.base, force(segment.resolve(delayed.value))}, word_of(delayed.place)});
+      const Ref base = segment.resolve(delayed.base);
+      const Ref value = force(segment.resolve(delayed.value));
+      pass_on({store, {base, value}, word_of(delayed.place)});
+      if (needs_barrier(delayed.place, segment[value].type) && (segment.facts(value).kinds & KindBit::object) != 0)
+        pass_on({write_barrier, {base, value}});
       segment.note_state_changed();
     }
   }
@@ -73,34 +70,46 @@ class VirtualsPass final : public Pass {
   }
 
  private:
-  // The base is a constant, so it is plain which other accesses are to the same place.
-  bool can_delay(const ResOperation& write) {
+  bool is_worth_delaying(const ResOperation& write) {
     const Region region = write.descriptor<Place>().region;
-    const bool is_flag = region == Region::cell && segment.is_constant(write[1]) &&
+    const bool is_flag = segment.is_constant(write[0]) && segment.is_constant(write[1]) &&
                          (segment.facts(write[1]).kinds & KindBit::object) == 0;
-    return segment.is_constant(write[0]) && (is_flag || region == Region::handled);
-  }
-
-  DelayedStore* find_delayed(Ref base, Place place) {
-    for (DelayedStore& delayed : segment.delayed_stores)
-      if (delayed.base == base && delayed.place == place) return &delayed;
-    return nullptr;
-  }
-
-  Ref delay(DelayedStore store) {
-    DelayedStore* earlier = find_delayed(store.base, store.place);
-    (earlier != nullptr ? *earlier : segment.delayed_stores.emplace_back()) = store;
-    segment.note_state_changed();
-    return Ref::none;
+    return region == Region::handled ||
+           (region == Region::cell && (is_flag || segment.virtual_of(write[1]) != nullptr));
   }
 
   bool may_see(const ResOperation& operation, const DelayedStore& delayed) {
     if (operation.effect() == Effect::calls)
       return !is_removable(operation) ||
              (operation.descriptor<const Helper*>()->reads & regions(delayed.place.region)) != 0;
-    return traits_of(operation.opcode).descriptor == Descriptor::place &&
-           may_overlap(operation.descriptor<Place>(), delayed.place) &&
-           (operation[0] == delayed.base || !segment.is_constant(operation[0]));
+    if (traits_of(operation.opcode).descriptor != Descriptor::place ||
+        !may_overlap(operation.descriptor<Place>(), delayed.place))
+      return false;
+    const Ref base = segment.resolve(delayed.base);
+    return operation[0] == base || !segment.is_constant(operation[0]) || !segment.is_constant(base);
+  }
+
+  // Does the operation on the delayed stores if it can, and makes those that it might see. No two of them alias.
+  bool use_delayed_stores(const ResOperation& operation, Ref& result) {
+    const bool is_access = operation.opcode == load || operation.opcode == store;
+    for (DelayedStore& delayed : segment.delayed_stores) {
+      if (operation.arguments().empty() || segment.resolve(delayed.base) != operation[0]) continue;
+      if (operation.opcode == write_barrier && delayed.place.region == Region::cell &&
+          segment.resolve(delayed.value) == operation[1])
+        return true;
+      if (!is_access || delayed.place != operation.descriptor<Place>()) continue;
+      if (operation.opcode == load) result = segment.resolve(delayed.value);
+      if (operation.opcode == store) delayed.value = operation[1];
+      if (operation.opcode == store) segment.note_state_changed();
+      return true;
+    }
+    if (std::ranges::any_of(segment.delayed_stores,
+                            [&](const DelayedStore& delayed) { return may_see(operation, delayed); }))
+      flush();
+    if (operation.opcode != store || !is_worth_delaying(operation)) return false;
+    segment.delayed_stores.push_back({force(operation[0]), operation.descriptor<Place>(), operation[1]});
+    segment.note_state_changed();
+    return true;
   }
 
   Ref make_virtual(Allocation allocation) {

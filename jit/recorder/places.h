@@ -79,7 +79,6 @@ inline constexpr Member numbered_iterator = reference_at(offsetof(Enumerate, ite
 inline constexpr Member numbered_count = reference_at(offsetof(Enumerate, count), Region::iterator);
 inline constexpr Member zipped = reference_at(offsetof(Zip, iterators));
 
-inline constexpr Member cell_value = reference_at(offsetof(Cell, value), Region::cell);
 inline constexpr Member name_slot = integer_at(offsetof(NameCell, slot), Region::name_slot);
 // Assigning either fires `Vm::function_changed`.
 inline constexpr Member function_code = reference_at(offsetof(Function, code));

@@ -241,15 +241,19 @@ void Recorder::record(const Instruction& at) {
     case Operation::store_global: return record_store_global(code->global_cells[at.d], operand(at.a));
     case Operation::make_cell: {
       const Ref cell = allocate(Layout::cell, sizeof(Cell));
-      store(cell, member::cell_value, slot(at.b));
+      store(cell, cell_value(code->variable_names, at.a), slot(at.b));
       return complete(cell);
     }
-    case Operation::load_cell: return record_load_cell(slot(at.b), helper::raise_unbound_local);
+    case Operation::load_cell:
+      return record_load_cell(slot(at.b), cell_value(code->variable_names, at.b), helper::raise_unbound_local);
     case Operation::load_free:
-      return record_load_cell(load(top().function, member::function_cell(at.b)), helper::raise_unbound_free);
-    case Operation::store_cell: set(slot(at.a), member::cell_value, operand(at.b)); return advance();
+      return record_load_cell(load(top().function, member::function_cell(at.b)), cell_value(code->free_names, at.b),
+                              helper::raise_unbound_free);
+    case Operation::store_cell:
+      set(slot(at.a), cell_value(code->variable_names, at.a), operand(at.b));
+      return advance();
     case Operation::store_free:
-      set(load(top().function, member::function_cell(at.a)), member::cell_value, operand(at.b));
+      set(load(top().function, member::function_cell(at.a)), cell_value(code->free_names, at.a), operand(at.b));
       return advance();
     case Operation::load_free_cell: return complete(load(top().function, member::function_cell(at.b)));
 

@@ -113,7 +113,8 @@ class Recorder final : public Builder {
   Ref read_name(NameCell* cell);
   void record_load_global(NameCell* cell);
   void record_store_global(NameCell* cell, Ref stored);
-  void record_load_cell(Ref cell, const Helper& complain);
+  Member cell_value(const Tuple* names, std::int64_t index);
+  void record_load_cell(Ref cell, Member place, const Helper& complain);
   void record_make_function(const Instruction& at);
 
   // arithmetic.cpp

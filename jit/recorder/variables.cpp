@@ -1,5 +1,6 @@
 // Records globals, cells and the making of closures.
 #include "jit/recorder/recorder.h"
+#include "runtime/objects/cell_names.h"
 
 namespace viper::jit {
 
@@ -38,8 +39,16 @@ void Recorder::record_store_global(NameCell* cell, Ref stored) {
   advance();
 }
 
-void Recorder::record_load_cell(Ref cell, const Helper& complain) {
-  const Ref contents = load(cell, member::cell_value);
+// The name of a comprehension's variable is not known.
+Member Recorder::cell_value(const Tuple* names, std::int64_t index) {
+  constexpr std::size_t offset = offsetof(Cell, value);
+  if (index >= names->length || may_have_renamed_cells(vm)) return reference_at(offset, Region::cell);
+  depend_on(vm.function_changed);
+  return named_at(offset, Region::cell, names->at(index).as<Str>());
+}
+
+void Recorder::record_load_cell(Ref cell, Member place, const Helper& complain) {
+  const Ref contents = load(cell, place);
   if (!observe(is_same(contents, Value()))) return complete(contents);
   call(complain, {reference(top().code->constant(instruction().d))});
   unwind_pending();

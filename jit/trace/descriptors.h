@@ -24,8 +24,9 @@ constexpr Regions regions(More... members) {
 struct Place {
   std::int32_t offset;
   Region region;
-  std::uint8_t size = 8;       // 1, 2, 4 or 8 bytes
-  std::uint8_t name = 0;       // a hash of an attribute's name: attributes with different ones never alias
+  std::uint8_t size = 8;  // 1, 2, 4 or 8 bytes
+  std::uint8_t name =
+      0;  // a hash of an attribute's or cell's name: different ones never alias. A cell's may be 0, unknown
   std::uint8_t is_length = 0;  // holds an integer from 0 to `longest`
 
   static constexpr std::int64_t longest = std::int64_t{1} << 44;
@@ -106,6 +107,7 @@ inline Regions regions_clobbered_by(const ResOperation& operation) {
 // Whether a store to one place can change the other, in some object.
 inline bool may_overlap(Place first, Place second) {
   if (first.region != second.region || first.region == Region::immutable) return false;
+  if (first.region == Region::cell && (first.name == 0 || second.name == 0)) return first.offset == second.offset;
   return first.region == Region::list_item || first.region == Region::bytes || first.region == Region::dict_value ||
          (first.offset == second.offset && first.name == second.name);
 }

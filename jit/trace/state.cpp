@@ -55,8 +55,11 @@ std::vector<Ref> import_state(const VirtualState& state, std::span<const Ref> va
         emitter.emit({Opcode::write_barrier, {built[index], built[field.node]}});
     }
   }
-  for (const VirtualState::DelayedStore& delayed : state.delayed_stores)
+  for (const VirtualState::DelayedStore& delayed : state.delayed_stores) {
     emitter.emit({Opcode::store, {built[delayed.base], built[delayed.member.node]}, word_of(delayed.member.place)});
+    if (needs_barrier(delayed.member.place, state.nodes[delayed.member.node].type))
+      emitter.emit({Opcode::write_barrier, {built[delayed.base], built[delayed.member.node]}});
+  }
   std::vector<Ref> slots;
   slots.reserve(state.slots.size());
   for (const VirtualState::NodeIndex node : state.slots) slots.push_back(built[node]);
@@ -80,8 +83,11 @@ void materialise(Vm& vm, const VirtualState& state, std::span<const Word> variab
       store_at(built[index], field.place, built[field.node]);
     write_barrier_for_all(std::bit_cast<Object*>(built[index]));
   }
-  for (const VirtualState::DelayedStore& delayed : state.delayed_stores)
+  for (const VirtualState::DelayedStore& delayed : state.delayed_stores) {
     store_at(built[delayed.base], delayed.member.place, built[delayed.member.node]);
+    if (needs_barrier(delayed.member.place, state.nodes[delayed.member.node].type))
+      write_barrier_for_all(std::bit_cast<Object*>(built[delayed.base]));
+  }
   for (std::size_t index = 0; index < state.slots.size(); ++index) slots[index] = built[state.slots[index]];
 }
 

@@ -69,13 +69,23 @@ struct VirtualState {
   std::vector<Node> nodes;  // an object has one node, however many refer to it; cycles are allowed
   std::vector<Member> fields;
   std::vector<NodeIndex> slots;
-  std::vector<DelayedStore> delayed_stores;  // only an exit has these, and none needs a write barrier
+  std::vector<DelayedStore> delayed_stores;  // of a label, each base is one of the slots
 
   std::span<const Member> fields_of(const Node& object) const {
     return std::span(fields).subspan(object.operand, object.field_count);
   }
+  std::size_t slot_of(NodeIndex node) const {
+    std::size_t slot = 0;
+    while (slots[slot] != node) ++slot;
+    return slot;
+  }
   bool operator==(const VirtualState&) const = default;
 };
+
+// Whether a delayed store is of a reference, into the heap.
+inline bool needs_barrier(Place place, Type stored) {
+  return place.region == Region::cell && stored == Type::reference;
+}
 
 // Receives operations. The recorder and the optimizer are both one.
 class Emitter {

@@ -3,6 +3,7 @@
 
 #include "runtime/engine.h"
 #include "runtime/gc/tracer.h"
+#include "runtime/objects/cell_names.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/members.h"
 #include "runtime/objects/str.h"
@@ -117,6 +118,7 @@ bool set_code(Vm& vm, Value self, Value value) {
                  get_detail<Special::name>(vm, self).as<Str>(), function->code->free_count,
                  value.as<Code>()->free_count);
   }
+  if (function->code->free_count != 0) note_renamed_cells(vm);
   Code* code = TRY(vm.engine->bind_to_globals(value.as<Code>(), function->code->globals));
   // These belong to the function, though they have been read from its code so far.
   MUST(set_detail<Special::name>(vm, self, get_detail<Special::name>(vm, self)));
@@ -163,6 +165,7 @@ Value construct_function(Vm& vm, Class*, Arguments arguments) {
   const Tuple* cells = closure.is<Tuple>() ? closure.as<Tuple>() : vm.empty_tuple;
   MUST(check_closure(vm, code.as<Code>(), cells));
 
+  if (code.as<Code>()->free_count != 0) note_renamed_cells(vm);
   Function* function = new_function(vm, TRY(vm.engine->bind_to_globals(code.as<Code>(), globals.as<Dict>())));
   for (std::int64_t index = 0; index < cells->length; ++index)
     function->cells()[index].set(function, cells->at(index).as<Cell>());

@@ -63,6 +63,22 @@ def run(count):
     return carried.value
 """
 
+CAPTURED = """
+class Vector:
+    def __init__(self, x, y):
+        self.x, self.y = x, y
+
+def run(count):
+    total, carried = 0, Vector(0, 0)
+    for i in range(count):
+        vector, items = Vector(i, 1), [i, 2]
+        shifted = lambda k: k + vector.x + items[1] + i
+        if i % 3 == 0:
+            carried = Vector(carried.x + 1, shifted(1))
+        total += shifted(2)
+    return total + carried.x + shifted(0)
+"""
+
 REBOUND_METHOD = """
 class Scaler:
     def apply(self, value):
@@ -105,6 +121,9 @@ class JitTest(CommandTest):
     def test_nor_with_a_hot_branch_and_a_carried_object(self):
         self.assertGreater(self.counters(CARRIED, 10_000)["bridges"], 0)
         self.assert_allocates_nothing(CARRIED)
+
+    def test_nor_when_a_closure_captures_the_temporaries(self):
+        self.assert_allocates_nothing(CAPTURED)
 
     def test_a_loop_retraces_up_to_its_limit(self):
         for limit in range(6):
