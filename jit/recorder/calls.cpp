@@ -169,9 +169,10 @@ bool Recorder::call_function(Ref function, Refs values, Tuple* keywords, Ref ins
                                              : should_inline(code, function);
   if (!inlines && instance != Ref::none) return false;
   depend_on(vm.function_changed);
-  // Where only a few closures of this code exist, knowing which one it is makes its cells constants.
+  // Where only a few closures of this code exist, knowing which one it is makes its cells and defaults constants.
   constexpr std::int64_t few_closures = 8;
-  if (inlines && code->free_count != 0 && code->closure_count <= few_closures && options_.threshold > few_closures &&
+  const bool has_own_values = code->free_count != 0 || value(function).as<Function>()->defaults;
+  if (inlines && has_own_values && code->closure_count <= few_closures && options_.threshold > few_closures &&
       opcode_of(function) != Opcode::allocate && chain() < 3)
     function = promote(function);
   guard_layout(function);
