@@ -147,8 +147,6 @@ void Interpreter::collect_thoroughly() {
   is_collecting_thoroughly_ = false;
 }
 
-void Interpreter::forget_dead() {}
-
 void Interpreter::note_warm(Bytecode* code) {
   if (code->parts->warm_index >= 0) return;
   code->parts->warm_index = std::ssize(warm_codes_);

@@ -25,7 +25,6 @@ class Interpreter final : public Engine {
   void destroy_code(Code* code) override;
   void trace_roots(Tracer& tracer) override;
   void list_ambiguous_roots(std::vector<std::span<const std::uint64_t>>& ranges) override;
-  void forget_dead() override;
   void collect_thoroughly() override;
 
   // Runs the innermost frame until one whose caller is native ends. Unless `is_entering` it for the first time,

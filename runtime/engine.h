@@ -48,7 +48,6 @@ class Engine {
   virtual void trace_roots(Tracer& tracer) = 0;
   // Words that may or may not be references, such as the interpreter's frames.
   virtual void list_ambiguous_roots(std::vector<std::span<const std::uint64_t>>& ranges) = 0;
-  virtual void forget_dead() = 0;
   // A major collection that takes the trouble to ignore what frames no longer need, for a script that asks for one.
   virtual void collect_thoroughly() = 0;
 };

@@ -102,7 +102,6 @@ void Vm::trace_roots(Tracer& tracer, bool major) {
 }
 
 void Vm::forget_dead(bool major) {
-  if (engine != nullptr) engine->forget_dead();
   clear_dead_weak_references(*this, major);
   forget_dead_interned(*this, major);
   const bool shape_died = forget_dead_shapes(*this, major);

@@ -16,8 +16,6 @@ using namespace x86;
 using asmjit::Label;
 using asmjit::Operand;
 
-CondCode negated(CondCode condition) { return negateCond(condition); }
-
 class CodeGenerator {
  public:
   CodeGenerator(Assembler& assembler, const Target& target, const Trace& trace, MachineCode& code)
@@ -134,7 +132,7 @@ class CodeGenerator {
     describe_guard(poll);
     code_.guards.back().locations = std::move(locations);
     move_to_label(jump);
-    a_.j(negated(test_poll()), labels_.back().second);
+    a_.j(negateCond(test_poll()), labels_.back().second);
     a_.long_().jmp(stubs_.back());
     note_jump();
     return true;
@@ -267,7 +265,7 @@ class CodeGenerator {
   // What is skipped must not ask for a register: the allocator would not know that its moves may not happen.
   void skip_if_kind(const Gp& value, Word kinds, const Label& label) {
     const CondCode otherwise = test_kind(value, kinds);
-    a_.short_().j(negated(otherwise), label);
+    a_.short_().j(negateCond(otherwise), label);
   }
 
   void test_small(const Gp& number) {
@@ -329,7 +327,7 @@ class CodeGenerator {
   std::optional<CondCode> test_guard(const ResOperation& guard, const Label& passed) {
     switch (guard.opcode) {
       case Opcode::guard_true:
-      case Opcode::guard_no_exception: return negated(test(guard[0]));
+      case Opcode::guard_no_exception: return negateCond(test(guard[0]));
       case Opcode::guard_false:
       case Opcode::guard_exception: {
         const CondCode truth = test(guard[0]);
