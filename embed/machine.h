@@ -2,6 +2,7 @@
 #pragma once
 
 #include "embed/settings.h"
+#include "embed/watchdog.h"
 #include "interp/interpreter.h"
 #include "runtime/vm.h"
 
@@ -11,8 +12,6 @@ namespace viper {
 struct Machine {
   Machine(const Settings& settings, Host& host);
 
-  // Tells the VM the bounds of this thread's stack. Every frame that holds a value must lie below `stack_base`.
-  void enter(std::uintptr_t stack_base);
   // Installs the builtins and `_vjit`, and gives the empty `__main__`.
   Module* start();
 
@@ -30,6 +29,8 @@ struct Machine {
   jit::Statistics statistics;
   Vm vm;
   Interpreter interpreter;
+  CallTimer timer{vm.execution};
+  std::size_t fiber_stack_size;
 };
 
 }  // namespace viper

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <optional>
 
+#include "embed/host_call.h"
 #include "embed/machine.h"
 #include "embed/process_host.h"
 #include "interp/main_module.h"
@@ -241,13 +242,13 @@ std::string Runner::add_dumps(std::string_view kinds) { return state_->settings.
 void Runner::disable_buffering() { state_->host.disable_buffering(); }
 
 Outcome Runner::run(const Program& program) {
+  state_->settings.grants = Grants::all();
   Machine& machine = state_->machine.emplace(state_->settings, state_->host);
-  machine.enter(stack_position());
+  const HostCall call(machine);
   state_->execution = &machine.vm.execution;
   if (state_->was_interrupted) interrupt();
   const Outcome outcome = ProgramRun(machine, state_->host).run(program);
   state_->execution = nullptr;
-  machine.vm.execution.stack_base = 0;
   return outcome;
 }
 

@@ -12,6 +12,7 @@
 #include "runtime/objects/slice.h"
 #include "runtime/protocols/containers.h"
 #include "runtime/protocols/operators.h"
+#include "runtime/stop.h"
 
 namespace viper {
 namespace {
@@ -581,9 +582,11 @@ do_reraise:
 do_raise:
   static_cast<void>(helpers::raise(vm, OPERAND(a), pc->flags != 0 ? OPERAND(b) : Value()));
 raise:
+  if (execution.is_stopping()) static_cast<void>(raise_stop(vm, execution.stop));  // C++ may have replaced it.
   if (!FRAME->code->is_hidden) add_traceback(vm, execution.pending, FRAME->code, FRAME->code->position_of(pc));
 find_handler:
-  if (const Handler* handler = FRAME->code->prototype().handler_at(FRAME->code->position_of(pc))) {
+  if (const Handler* handler = FRAME->code->prototype().handler_at(FRAME->code->position_of(pc));
+      handler != nullptr && !execution.is_stopping()) {
     registers[handler->exception] = take_pending(vm);
     pc = FRAME->code->instructions + handler->target;
     DISPATCH();

@@ -9,6 +9,7 @@
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/generator.h"
 #include "runtime/objects/str.h"
+#include "runtime/stop.h"
 
 namespace viper {
 namespace {
@@ -88,6 +89,7 @@ Value Interpreter::call_function(Function* function, Arguments arguments) {
 }
 
 Value Interpreter::resume(Generator* generator, Value sent) {
+  if (vm.execution.is_stopping()) return raise_stop(vm, vm.execution.stop);
   MUST(check_stack(vm));
   MUST(push_generator(generator, sent, ReturnMode::native));
   return run(true);

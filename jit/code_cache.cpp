@@ -113,7 +113,7 @@ void CodeCache::code_died(Bytecode* code) {
 
 void CodeCache::free_retired() {
   std::erase_if(retired_, [&](const std::shared_ptr<Unit>& unit) {
-    if (unit.use_count() > 1 || (vm_.execution.stack_base != 0 && is_on_stack(*unit))) return false;
+    if (unit.use_count() > 1 || vm_.execution.stack_base == 0 || is_on_stack(*unit)) return false;
     backend_.release(*unit->code);
     statistics_.code_bytes -= static_cast<std::int64_t>(unit->code->size);
     vm_.heap.charge(-static_cast<std::ptrdiff_t>(unit->code->size));

@@ -138,7 +138,8 @@ void Driver::restart_stress() {
 
 // The recorder cannot stop half-way through an instruction to load what it inlines, so that is loaded first.
 bool Driver::may_record() {
-  if (!has_protocols_ && recorders_.empty() && vm_.execution.pending == nullptr && !vm_.execution.poll_is_due()) {
+  if (vm_.execution.poll_is_due()) return false;
+  if (!has_protocols_ && recorders_.empty() && vm_.execution.pending == nullptr) {
     const std::int32_t usual = std::exchange(threshold, std::max(threshold, 2));
     has_protocols_ = hidden_function(vm_, "protocols", "identity") != nullptr;
     threshold = usual;

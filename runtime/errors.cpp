@@ -95,7 +95,7 @@ bool pending_is(Vm& vm, Error error) {
 }
 
 bool catch_error(Vm& vm, Error error) {
-  if (!pending_is(vm, error)) return false;
+  if (!pending_is(vm, error) || vm.execution.is_stopping()) return false;
   vm.execution.pending = nullptr;
   return true;
 }
@@ -108,7 +108,7 @@ Exception* take_pending(Vm& vm) {
 
 void report_unraisable(Vm& vm, Value culprit) {
   Exception* exception = take_pending(vm);
-  if (exception == nullptr || vm.host == nullptr) return;
+  if (exception == nullptr || vm.host == nullptr || vm.execution.is_stopping()) return;
   std::string report;
   if (!culprit.is_absent_or_none())
     report += "Exception ignored in: " + text_or(vm, repr_of(vm, culprit), "<object repr() failed>") + "\n";

@@ -83,7 +83,7 @@ Failure raise_os_error(Vm& vm, int error_number, Value filename = {}, Value seco
 Str* type_name(Vm& vm, Value value);
 
 bool pending_is(Vm& vm, Error error);
-// Drops the pending exception if it is an instance of `error`, and says whether it did.
+// Drops the pending exception if it is an instance of `error`, and says whether it did. Never drops a stop.
 bool catch_error(Vm& vm, Error error);
 Exception* take_pending(Vm& vm);
 

@@ -13,6 +13,7 @@
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/calls.h"
+#include "runtime/stop.h"
 #include "runtime/vm_tables.h"
 
 namespace viper {
@@ -32,11 +33,12 @@ void finalize(Vm& vm, Object* object) {
 void make_due_calls(Vm& vm) {
   // The calls stay in the table, and so rooted, until all have been made. Any of them may add more.
   std::vector<VmTables::DueCall>& calls = vm.tables->due_calls;
-  for (std::size_t index = 0; index < calls.size(); ++index) {  // NOLINT(modernize-loop-convert)
-    const VmTables::DueCall due = calls[index];
+  std::ptrdiff_t made = 0;
+  while (made < std::ssize(calls) && !vm.execution.is_stopping()) {
+    const VmTables::DueCall due = calls[made++];
     if (!call(vm, due.callable, {due.argument})) report_unraisable(vm, due.callable);
   }
-  calls.clear();
+  calls.erase(calls.begin(), calls.begin() + made);
 }
 
 void run_finalizers(Vm& vm) {
@@ -46,12 +48,25 @@ void run_finalizers(Vm& vm) {
   vm.execution.pending = nullptr;
   while (true) {
     make_due_calls(vm);
+    if (vm.execution.is_stopping()) {
+      vm.execution.request_poll(PollReason::finalizers);  // The rest wait for the next call.
+      break;
+    }
     Object* object = vm.heap.next_to_finalize();
     if (object == nullptr) break;
     finalize(vm, object);
   }
   vm.execution.pending = pending;
   vm.tables->is_finalizing = false;
+}
+
+// Withdraws those reasons for a poll, and gives the ones that there were.
+std::uint32_t take_requests(Execution& execution, std::uint32_t reasons) {
+  // In this order, a request that arrives meanwhile at worst causes one poll too many.
+  execution.poll_word = execution.low_stack;
+  const std::uint32_t requested = execution.poll_reasons.fetch_and(~reasons);
+  if ((requested & ~reasons) != 0) execution.request_poll(0);
+  return requested & reasons;
 }
 
 }  // namespace
@@ -113,24 +128,31 @@ void Vm::forget_dead(bool major) {
 }
 
 bool handle_poll(Vm& vm) {
-  Execution& execution = vm.execution;
-  // In this order, a request that arrives meanwhile at worst causes one poll too many.
-  execution.poll_word.store(execution.low_stack);
-  const std::uint32_t reasons = execution.poll_reasons.exchange(0);
+  MUST(poll(vm));
+  if (take_requests(vm.execution, PollReason::finalizers) != 0) run_finalizers(vm);
+  return poll(vm);
+}
 
-  constexpr std::uint32_t raising = PollReason::time_limit | PollReason::keyboard_interrupt;
-  if ((reasons & raising) != 0) {
-    // The time limit stays due until the host withdraws it, so that a script cannot catch it and carry on.
-    if (const std::uint32_t rest = reasons & ~PollReason::keyboard_interrupt; rest != 0) execution.request_poll(rest);
-    if ((reasons & PollReason::time_limit) != 0) return raise(vm, Error::TimeoutError, "time limit exceeded");
-    return raise_with_argument(vm, exception_class(vm, Error::KeyboardInterrupt), {});
+bool handle_raising_poll(Vm& vm) {
+  Execution& execution = vm.execution;
+  if (execution.is_stopping()) return raise_stop(vm, execution.stop);
+  if (take_requests(execution, PollReason::stop) != 0) {
+    const std::uint64_t call = execution.call_number;
+    if (Execution::is_running(call) && execution.interrupted_call == call) return raise_stop(vm, Stop::interrupt);
+    if (Execution::is_running(call) && execution.expired_call == call) return raise_stop(vm, Stop::time_limit);
   }
-  if ((reasons & PollReason::finalizers) != 0) run_finalizers(vm);
-  if ((reasons & PollReason::memory_overdrawn) != 0 && vm.heap.is_overdrawn()) {
+  if (take_requests(execution, PollReason::keyboard_interrupt) != 0)
+    return raise_with_argument(vm, exception_class(vm, Error::KeyboardInterrupt), {});
+  if (take_requests(execution, PollReason::memory_overdrawn) != 0 && vm.heap.is_overdrawn()) {
     vm.heap.collect(true);
     if (vm.heap.is_overdrawn()) return raise_memory_error(vm);
   }
   return true;
+}
+
+bool check_stack_for(Vm& vm, std::size_t bytes) {
+  if (stack_position() > vm.execution.stack_end + bytes) return true;
+  return raise(vm, Error::RecursionError, "the thread's stack is too small for this operation");
 }
 
 bool check_allocation(Vm& vm, std::uint64_t count, std::size_t item_size) {

@@ -6,6 +6,7 @@
 #include "runtime/errors.h"
 #include "runtime/execution.h"
 #include "runtime/gc/heap.h"
+#include "runtime/grants.h"
 #include "runtime/names.h"
 #include "runtime/type_spec.h"
 #include "runtime/watchpoint.h"
@@ -48,6 +49,8 @@ struct Vm {
   Dict* modules = nullptr;  // sys.modules
   std::uint64_t hash_seed = 0;
   std::int64_t recursion_limit = 1000;
+  Grants grants;
+  bool may_compile_patterns = true;  // to machine code, for which PCRE2 maps writable and executable memory
 
   // Assigning a function's `__code__`, `__defaults__` or `__kwdefaults__` fires this and sets the function's flag.
   Watchpoint function_changed{};
@@ -65,10 +68,11 @@ struct Vm {
 // Fills `vm.builtins`.
 [[nodiscard]] bool install_builtins(Vm& vm);
 
-// Acts on what the poll word asks for: may run finalizers, and may raise.
+// Acts on all that the poll word asks for. It may run finalizers, so it is only for where any script code may run.
 [[nodiscard]] bool handle_poll(Vm& vm);
-// For every loop in C++ whose length a script decides.
-[[nodiscard]] inline bool poll(Vm& vm) { return !vm.execution.poll_is_due() || handle_poll(vm); }
+[[nodiscard]] bool handle_raising_poll(Vm& vm);
+// For every loop in C++ whose length a script decides. May collect and may raise, but runs no script code.
+[[nodiscard]] inline bool poll(Vm& vm) { return !vm.execution.poll_may_raise() || handle_raising_poll(vm); }
 
 // For every recursion in C++ whose depth a script decides. Raises RecursionError.
 [[nodiscard]] inline bool check_stack(Vm& vm) {
@@ -76,6 +80,9 @@ struct Vm {
     return true;
   return raise(vm, Error::RecursionError, "maximum recursion depth exceeded");
 }
+
+// For a call into a library that needs that much native stack and checks nothing itself. Raises RecursionError.
+[[nodiscard]] bool check_stack_for(Vm& vm, std::size_t bytes);
 
 // Raises MemoryError unless there is room for `count` items of `item_size` bytes. Does not overflow.
 [[nodiscard]] bool check_allocation(Vm& vm, std::uint64_t count, std::size_t item_size);

@@ -61,6 +61,9 @@ void Recorder::record_matches(Ref exception, Ref classes) {
 }
 
 void Recorder::unwind_pending() {
+  // No handler may see a stop, which only the interpreter unwinds. It keeps a poll due.
+  if (vm.execution.is_stopping()) return abandon("the call is being stopped");
+  guard_through(exit_at(top().position, ExitKind::raise), Opcode::guard_no_poll, {});
   const Ref exception = load(vm_address(), member::pending);
   store(vm_address(), member::pending, empty());
   emit({Opcode::assume_kind, {exception}, KindBit::object});

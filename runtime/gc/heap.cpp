@@ -43,6 +43,7 @@ bool Heap::has_room_for(std::size_t bytes) {
 
 void Heap::charge(std::ptrdiff_t bytes) { collector_->outside_bytes += bytes; }
 void Heap::set_limit(std::size_t bytes) { collector_->limit = bytes; }
+std::size_t Heap::limit() const { return collector_->limit; }
 bool Heap::is_overdrawn() const { return bytes_in_use() > collector_->limit; }
 void Heap::collect(bool major) { collector_->collect(major); }
 void Heap::set_stress(bool collect_very_often) { collector_->is_stressed = collect_very_often; }

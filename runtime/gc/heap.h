@@ -64,6 +64,7 @@ class Heap {
   // Accounts for memory held outside the heap, such as bytecode and machine code. Negative to give it back.
   void charge(std::ptrdiff_t bytes);
   void set_limit(std::size_t bytes);
+  std::size_t limit() const;
   bool is_overdrawn() const;
 
   void collect(bool major);
@@ -84,6 +85,7 @@ class Heap {
   std::size_t bytes_allocated() const;  // ever
   std::size_t bytes_in_use() const;
   std::size_t collections() const;
+  Collector& collector() const { return *collector_; }
 
   std::array<FreeRun, cell_sizes.size()> runs{};  // compiled code allocates from these too
 

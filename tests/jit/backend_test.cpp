@@ -38,7 +38,7 @@ TEST_CASE_FIXTURE(BackendFixture, "invalid code leaves at its next check, and ta
 TEST_CASE_FIXTURE(BackendFixture, "compiled code leaves for a poll, and when the stack is low") {
   compiled.add(parse("guard_no_poll() interrupt [] \n finish(None)"), std::nullopt);
   CHECK(ending(compiled) == "finish");
-  SUBCASE("a request") { vm.execution.request_poll(PollReason::time_limit); }
+  SUBCASE("a request") { vm.execution.request_poll(PollReason::stop); }
   SUBCASE("the stack") { vm.execution.poll_word = stack_position(); }
   CHECK(ending(compiled) == "guard 0");
 }

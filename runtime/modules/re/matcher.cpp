@@ -118,7 +118,7 @@ class ProgramIn final : public Program {
 
  private:
   static int stop_if_poll_is_due(typename Library::Callout*, void* vm) {
-    return static_cast<Vm*>(vm)->execution.poll_is_due() ? PCRE2_ERROR_CALLOUT : 0;
+    return static_cast<Vm*>(vm)->execution.poll_may_raise() ? PCRE2_ERROR_CALLOUT : 0;
   }
 
   void charge(std::uint32_t kind_of_size) {
