@@ -11,16 +11,11 @@ import bench
 import lint
 import packages
 from build import build_vjit
-from project import Failure
+from fuzz.command import add_subcommands, fuzz
+from project import Failure, positive
 from scripts import write_expected_output
 from startup import compare_startup
 from testing import test
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
-    return int(text)
 
 
 def engine_names(text: str) -> list[str]:
@@ -47,6 +42,8 @@ def make_parser() -> argparse.ArgumentParser:
     command = commands.add_parser("lint", help="run the static checks")
     command.add_argument("checks", nargs="*", metavar="CHECK", help=f"any of {', '.join(lint.CHECKS)} (default: all)")
     commands.add_parser("format", help="reformat the C++ files")
+
+    add_subcommands(commands.add_parser("fuzz", help="run a fuzzer, or with none the slice that CI runs"))
 
     command = commands.add_parser("bench", help="compare vjit with CPython and PyPy")
     command.add_argument("names", nargs="*", metavar="NAME", help="suites or programs in bench/ (default: core)")
@@ -97,6 +94,8 @@ def run_command(arguments: list[str]) -> bool:
             return lint.lint(options.checks)
         case "format":
             return lint.format_sources()
+        case "fuzz":
+            return fuzz(options)
         case "bench":
             return run_benchmarks(options)
     return True

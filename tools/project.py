@@ -1,5 +1,6 @@
 """Where the project's files are, and what every command shares."""
 
+import argparse
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +17,12 @@ OPTIMIZER_PASSES = ("rewrite", "bounds", "guards", "pure", "heap", "virtuals", "
 
 class Failure(Exception):
     """Stops a command with a message for the user and no traceback."""
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+    return int(text)
 
 
 def find_files(*patterns: str, under: Iterable[str] = FOLDERS) -> list[Path]:

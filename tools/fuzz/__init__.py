@@ -1,0 +1,1 @@
+"""The fuzzers behind `./dev fuzz`. The manual is docs/fuzzing.md."""

@@ -1,0 +1,95 @@
+"""The command line of `./dev fuzz`. Each subcommand has a function that adds its parser and names its action."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TypeAlias
+
+import packages
+from build import build_vjit
+from fuzz.engines import modes_for
+from fuzz.generator import generate
+from fuzz.programs import Campaign
+from project import CORES, ROOT, Failure, positive
+
+Subcommands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+FINDINGS = ROOT / "build" / "findings"
+
+
+def seed_range(text: str) -> range:
+    first, dash, last = text.partition("-")
+    last = last if dash else first
+    if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a seed or a range of them, such as 1-500")
+    return range(int(first), int(last) + 1)
+
+
+def add_vjit_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--vjit", type=Path, metavar="PATH", help="test this binary and build nothing")
+
+
+def chosen_vjit(options: argparse.Namespace) -> Path:
+    vjit: Path = options.vjit.resolve() if options.vjit else build_vjit()
+    if not (vjit.is_file() and os.access(vjit, os.X_OK)):
+        raise Failure(f"{vjit} is not an executable file")
+    return vjit
+
+
+def add_campaign_options(parser: argparse.ArgumentParser, seeds: str) -> None:
+    parser.add_argument("--seeds", type=seed_range, default=seeds, metavar="A-B", help=f"(default: {seeds})")
+    parser.add_argument("--jobs", type=positive, default=CORES, metavar="N", help="(default: one for each core)")
+
+
+def add_programs(subcommands: Subcommands) -> None:
+    def action(options: argparse.Namespace) -> bool:
+        campaign = Campaign(chosen_vjit(options), options.findings, False, options.reduce, options.faults)
+        return campaign.run(options.seeds, options.jobs)
+
+    parser = subcommands.add_parser("programs", help="compare CPython, the interpreter and the JIT on random programs")
+    add_vjit_option(parser)
+    add_campaign_options(parser, "1-2000")
+    parser.add_argument("--faults", type=positive, default=10, metavar="N", help="stop after about N (default: 10)")
+    parser.add_argument("--reduce", type=float, default=60, metavar="SECONDS", help="for each fault (default: 60)")
+    parser.add_argument("--findings", type=Path, default=FINDINGS, metavar="FOLDER", help="(default: build/findings)")
+    parser.set_defaults(action=action)
+
+
+def add_show(subcommands: Subcommands) -> None:
+    def action(options: argparse.Namespace) -> bool:
+        print(generate(options.seed), end="")
+        for mode in modes_for(options.seed):
+            print("#", *mode)
+        return True
+
+    parser = subcommands.add_parser("show", help="print the program that a seed gives, and its flags")
+    parser.add_argument("seed", type=int)
+    parser.set_defaults(action=action)
+
+
+def add_subcommands(parser: argparse.ArgumentParser) -> None:
+    subcommands = parser.add_subparsers(metavar="FUZZER")
+    for add in add_programs, add_show:
+        add(subcommands)
+    parser.set_defaults(action=run_slice)
+
+
+# What plain `./dev fuzz` runs, as CI does. The seeds are fixed, so a failure is always the change's.
+SLICE = (
+    "programs --seeds 1-4000",
+)
+
+
+def run_slice(_: argparse.Namespace) -> bool:
+    parser = argparse.ArgumentParser()
+    add_subcommands(parser)
+    results = []
+    for command in SLICE:
+        print(f"== ./dev fuzz {command}", flush=True)
+        results.append(fuzz(parser.parse_args(command.split())))
+    return all(results)
+
+
+def fuzz(options: argparse.Namespace) -> bool:
+    packages.require(packages.ORACLE)
+    return bool(options.action(options))
