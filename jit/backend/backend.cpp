@@ -127,8 +127,32 @@ Word grow(Vm& vm, Word list, Word) {
   return 0;
 }
 Word box_big(Vm& vm, Word number, Word) { return box(vm, Opcode::box_int, number); }
-Word is_wide(Vm&, Word value, Word) { return is_wide_int(Value::from_bits(value)) ? 1 : 0; }
-Word unbox_wide(Vm&, Word value, Word) { return compute(Opcode::unbox_wide_int, {&value, 1}, 0); }
+Word box_big_unsigned(Vm& vm, Word number, Word) { return box(vm, Opcode::box_uint, number); }
+
+// Makes an int of one limb without leaving machine code, unless the free run is used up.
+void emit_box_big(Assembler& a, const Vm& vm, bool is_signed) {
+  constexpr std::size_t size_class = size_class_of(sizeof(BigInt) + sizeof(Word));
+  const Mem run = qword_ptr(r15, static_cast<std::int32_t>(word_of(&vm.heap.runs[size_class]) - word_of(&vm)));
+  const asmjit::Label slow = a.newLabel();
+  a.mov(rax, run);
+  a.cmp(rax, run.cloneAdjusted(offsetof(FreeRun, end)));
+  a.je(slow);
+  a.add(run, cell_sizes[size_class]);
+  a.push(rcx);
+  a.mov(rcx, header_word(exact_shape(Layout::integer), Layout::integer));
+  a.mov(ptr(rax), rcx);
+  const Mem number = qword_ptr(rsp, 24);
+  is_signed ? a.mov(rcx, number) : a.xor_(ecx, ecx);
+  a.sar(rcx, 63);
+  a.or_(rcx, 1);
+  a.mov(ptr(rax, offsetof(BigInt, signed_size)), rcx);
+  a.imul(rcx, number);
+  a.mov(ptr(rax, sizeof(BigInt)), rcx);
+  a.pop(rcx);
+  a.ret(16);
+  a.bind(slow);
+  emit_slow_path(a, is_signed ? box_big : box_big_unsigned);
+}
 
 void aim_jump(std::uint8_t* jump_end, const std::uint8_t* target) {
   const auto distance = static_cast<std::int32_t>(target - jump_end);
@@ -170,15 +194,15 @@ bool Backend::prepare() {
     for (std::size_t index = 0; index < entry_registers.size(); ++index)
       a.mov(ptr(rax, 8 * index), gpq(entry_registers[index]));
     emit_tail_call(a, callbacks_.call_interpreted);
-    for (const auto& [stub, function] : {std::pair{&stubs->refill, &refill},
-                                         {&stubs->remember, remember},
-                                         {&stubs->grow_list, grow},
-                                         {&stubs->box_big_int, box_big},
-                                         {&stubs->is_wide_int, is_wide},
-                                         {&stubs->unbox_wide_int, unbox_wide}}) {
+    for (const auto& [stub, function] :
+         {std::pair{&stubs->refill, &refill}, {&stubs->remember, remember}, {&stubs->grow_list, grow}}) {
       *stub = here();
       emit_slow_path(a, function);
     }
+    stubs->box_big_int = here();
+    emit_box_big(a, vm_, true);
+    stubs->box_big_uint = here();
+    emit_box_big(a, vm_, false);
   };
   if (features.hasSSE4_1() && !install(*region_, 8192, nullptr, emit_stubs).empty()) stubs_ = std::move(stubs);
   return stubs_ != nullptr;

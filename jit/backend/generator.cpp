@@ -7,6 +7,7 @@
 
 #include "interp/accelerator.h"
 #include "jit/backend/registers.h"
+#include "runtime/objects/int.h"
 #include "runtime/objects/tuple.h"
 
 namespace viper::jit {
@@ -323,6 +324,33 @@ class CodeGenerator {
     return registers_.is_fused(ref) && trace_[ref].opcode == Opcode::float_equal;
   }
 
+  void pass_if_word_sized(const Gp& value, bool is_signed, const Label& passed) {
+    const Label failed = a_.newLabel();
+    const Mem size = qword_ptr(value, offsetof(BigInt, signed_size));
+    a_.mov(rax, value);
+    a_.sar(rax, is_signed ? 48 : 47);
+    a_.cmp(rax, is_signed ? -1 : -2);
+    a_.short_().je(passed);
+    const CondCode is_immediate = test_kind(value, KindBit::object);
+    a_.short_().j(is_immediate, failed);
+    a_.cmp(dword_ptr(value), static_cast<std::uint32_t>(exact_shape(Layout::integer)));
+    a_.short_().jne(failed);
+    if (is_signed) {  // The size is 1 or -1, and the limb times that has the same sign.
+      a_.mov(rax, size);
+      a_.inc(rax);
+      a_.test(rax, ~2);
+      a_.short_().jnz(failed);
+      a_.dec(rax);
+      a_.imul(rax, qword_ptr(value, sizeof(BigInt)));
+      a_.xor_(rax, size);
+      a_.short_().jns(passed);
+    } else {
+      a_.cmp(size, 1);
+      a_.short_().je(passed);
+    }
+    a_.bind(failed);
+  }
+
   // Sets the flags, and gives the condition under which the guard fails.
   std::optional<CondCode> test_guard(const ResOperation& guard, const Label& passed) {
     switch (guard.opcode) {
@@ -345,13 +373,10 @@ class CodeGenerator {
         if (guard.word == (KindBit::object | KindBit::none)) skip_if_kind(value, KindBit::none, passed);
         return test_kind(value, guard.word);
       }
-      case Opcode::guard_wide_int: {
-        const Gp value = registers_.use(guard[0]);
-        skip_if_kind(value, KindBit::small_int, passed);
-        call_stub(target_.stubs.is_wide_int, value);
-        a_.test(eax, eax);
-        return CondCode::kZ;
-      }
+      case Opcode::guard_wide_int:
+      case Opcode::guard_uint:
+        pass_if_word_sized(registers_.use(guard[0]), guard.opcode == Opcode::guard_wide_int, passed);
+        return std::nullopt;
       case Opcode::guard_shape_or_none:
       case Opcode::guard_shape: {
         const Gp object = registers_.use(guard[0]);
@@ -441,14 +466,16 @@ class CodeGenerator {
 
   // Boxes.
 
-  void emit_box_int(Ref value) {
-    const Gp number = registers_.use(value);
+  void emit_box_int(const ResOperation& operation) {
+    const bool is_signed = operation.opcode == Opcode::box_int;
+    const Gp number = registers_.use(operation[0]);
     const Gp result = gpq(registers_.define());
     a_.mov(result, number);
     a_.or_(result, int_tag());
-    test_small(number);
-    rarely(CondCode::kNE, [this, number, result] {
-      call_stub(target_.stubs.box_big_int, number);
+    if (is_signed) test_small(number);
+    if (!is_signed) a_.test(registers_.pooled(~Word{Value::max_small_int}), number);
+    rarely(CondCode::kNE, [this, number, result, is_signed] {
+      call_stub(is_signed ? target_.stubs.box_big_int : target_.stubs.box_big_uint, number);
       a_.mov(result, rax);
     });
   }
@@ -456,9 +483,10 @@ class CodeGenerator {
   void emit_unbox_int(const ResOperation& operation) {
     const Gp result = gpq(registers_.define_from(operation[0]));
     const Label done = a_.newLabel();
-    if (operation.opcode == Opcode::unbox_wide_int) {
+    if (operation.opcode != Opcode::unbox_int) {
       a_.j(test_kind(result, KindBit::small_int), slow_path(done, [this, result] {
-             call_stub(target_.stubs.unbox_wide_int, result);
+             a_.mov(rax, qword_ptr(result, offsetof(BigInt, signed_size)));
+             a_.imul(rax, qword_ptr(result, sizeof(BigInt)));
              a_.mov(result, rax);
            }));
     }
@@ -611,6 +639,7 @@ class CodeGenerator {
       case Opcode::int_floor_divide:
       case Opcode::int_modulo: return emit_wide(operation);
       case Opcode::int_shift_left: return emit_shift(operation, Inst::kIdShl, Inst::kIdShlx);
+      case Opcode::uint_shift_right: return emit_shift(operation, Inst::kIdShr, Inst::kIdShrx);
       case Opcode::int_shift_right: return emit_shift(operation, Inst::kIdSar, Inst::kIdSarx);
       case Opcode::int_select: return emit_select(operation);
       case Opcode::float_add: return emit_binary(operation, Inst::kIdAddsd, true);
@@ -640,7 +669,8 @@ class CodeGenerator {
         a_.emit(Inst::kIdCvttsd2si, gpq(registers_.define()), number);
         return;
       }
-      case Opcode::box_int: return emit_box_int(operation[0]);
+      case Opcode::box_uint:
+      case Opcode::box_int: return emit_box_int(operation);
       case Opcode::box_small_int: a_.or_(in_place(), int_tag()); return;
       case Opcode::box_bool: a_.or_(in_place(), Value::false_bits); return;
       case Opcode::box_float: a_.sub(in_place(), int_tag()); return;  // The tag is minus the offset of floats.
@@ -651,6 +681,7 @@ class CodeGenerator {
         return;
       }
       case Opcode::unbox_int:
+      case Opcode::unbox_uint:
       case Opcode::unbox_wide_int: return emit_unbox_int(operation);
       case Opcode::unbox_bool: a_.and_(in_place().r32(), 1); return;
       case Opcode::unbox_float:

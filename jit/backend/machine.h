@@ -48,8 +48,7 @@ struct Stubs {
   const std::uint8_t* remember;
   const std::uint8_t* grow_list;
   const std::uint8_t* box_big_int;
-  const std::uint8_t* is_wide_int;
-  const std::uint8_t* unbox_wide_int;
+  const std::uint8_t* box_big_uint;
   bool has_bmi2;
 };
 

@@ -48,6 +48,9 @@ WideRange exact_range(Opcode opcode, Range left, Range right) {
     case int_multiply:
     case int_multiply_checked: return product(left, right.least, right.most);
     case int_shift_left: return product(left, Wide{1} << count.least, Wide{1} << count.most);
+    case uint_shift_right:
+      if (left.least >= 0) return {0, left.most >> count.least};
+      return count.least > 0 ? WideRange{0, UINT64_MAX >> count.least} : WideRange{INT64_MIN, INT64_MAX};
     case int_shift_right:
       return {std::min(left.least >> count.least, left.least >> count.most),
               std::max(left.most >> count.least, left.most >> count.most)};
@@ -74,6 +77,7 @@ class BoundsPass final : public Pass {
     if (operation.is_guard()) return visit_guard(operation);
     if (operation.opcode == assume_range)
       narrow(operation[0], {segment.number_of(operation[1]), segment.number_of(operation[2])});
+    if (operation.opcode == box_uint && range_of(operation[0]).least >= 0) operation.opcode = box_int;
     if (operation.opcode == box_int && Range::small().contains(range_of(operation[0])))
       operation.opcode = box_small_int;
     if (operation.type != Type::integer) return pass_on(operation);

@@ -84,7 +84,9 @@ class Exporter {
     }
     if (const Virtual* object = segment_.virtual_of(ref); object != nullptr && stays_virtual(*object))
       return describe_object(ref, *object);
-    if (segment_.virtual_of(ref) != nullptr) left_out.push_back(ref);
+    const bool is_deferred = segment_.facts(ref).is_deferred_call;
+    if (is_deferred && purpose_ == Purpose::exit) return describe_call(ref);
+    if (is_deferred || segment_.virtual_of(ref) != nullptr) left_out.push_back(ref);
     if (purpose_ != Purpose::exit) return describe_for_label(ref, region);
     if (segment_.is_constant(ref))
       return add_node(result.state, {Form::constant, segment_[ref].type, 0, 0, segment_[ref].word});
@@ -107,6 +109,17 @@ class Exporter {
       const NodeIndex value = describe(field.value, field.place.region);
       result.state.fields[index++] = {field.place, value};
     }
+    return node;
+  }
+
+  NodeIndex describe_call(Ref ref) {
+    std::vector<VirtualState::Member> arguments;
+    for (const Ref argument : segment_[ref].arguments())
+      arguments.push_back({{}, describe(argument, Region::immutable)});
+    const NodeIndex node = add_object(result.state, segment_[ref].word, arguments.size());
+    result.state.nodes[node].form = Form::call;
+    std::ranges::copy(arguments, result.state.fields.begin() + result.state.nodes[node].operand);
+    described_.emplace_back(ref, node);
     return node;
   }
 
@@ -134,6 +147,8 @@ class Exporter {
     if (operation.type != Type::reference)
       return add_variable(result.state, operation.type, {rounded_for(operation.type, known.range)});
 
+    if (operation.opcode == Opcode::box_uint)
+      return add_box(result.state, Opcode::box_uint, add_variable(result.state, Type::integer, {}));
     const Opcode box = is_int_box(operation.opcode) ? Opcode::box_int : box_for(known.kinds);
     if (box == Opcode::box_int) {
       const Ref unboxed = segment_.facts(ref).unboxed;

@@ -22,6 +22,7 @@ bool admits(const VirtualState::Variable& variable, Word live) {
 
 Opcode unboxing_of(Opcode box) {
   return box == Opcode::box_int     ? Opcode::unbox_int
+         : box == Opcode::box_uint  ? Opcode::unbox_uint
          : box == Opcode::box_float ? Opcode::unbox_float
                                     : Opcode::unbox_bool;
 }
@@ -104,7 +105,10 @@ void Jump::check_live(const Node& node, Ref ref, Word live) {
     const auto box = static_cast<Opcode>(node.word);
     const Value value = Value::from_bits(live);
     const bool is_int = value.is_small_int() || is_int_box(segment_[ref].opcode);
-    if (!(box == Opcode::box_int ? is_int : box == Opcode::box_float ? value.is_float() : value.is_bool())) {
+    if (!(box == Opcode::box_int     ? is_int
+          : box == Opcode::box_uint  ? is_uint(value)
+          : box == Opcode::box_float ? value.is_float()
+                                     : value.is_bool())) {
       obstacle_ = "a value has another type";
       return;
     }
@@ -161,9 +165,11 @@ void Jump::guard(Opcode opcode, std::initializer_list<Ref> arguments, Word word)
 
 Ref Jump::unbox(Opcode box, Ref ref) {
   if (box == Opcode::box_int && is_int_box(segment_[ref].opcode)) return segment_[ref][0];
-  if (box == Opcode::box_int) guard(Opcode::guard_int, {ref});
-  if (box != Opcode::box_int)
+  if (may_allocate_int(box)) {
+    guard(box == Opcode::box_int ? Opcode::guard_int : Opcode::guard_uint, {ref});
+  } else {
     guard(Opcode::guard_kind, {ref}, box == Opcode::box_float ? KindBit::floating : KindBit::boolean);
+  }
   return segment_.emit({unboxing_of(box), {ref}});
 }
 

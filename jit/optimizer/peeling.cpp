@@ -55,7 +55,7 @@ class Hoister {
   bool can_move(const ResOperation& operation) const {
     if (operation.opcode == Opcode::call && operation.descriptor<const Helper*>()->purity != Helper::Purity::pure)
       return false;
-    if (operation.opcode == Opcode::box_int || operation.arguments().empty()) return false;
+    if (may_allocate_int(operation.opcode) || operation.arguments().empty()) return false;
     const Effect effect = operation.effect();
     if (effect != Effect::pure && effect != Effect::reads && effect != Effect::guards &&
         operation.opcode != Opcode::call)

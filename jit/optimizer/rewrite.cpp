@@ -39,6 +39,7 @@ constexpr std::array unit_rules{
     leaves_alone(int_xor, 0),
     leaves_alone(int_shift_left, 0),
     leaves_alone(int_shift_right, 0),
+    leaves_alone(uint_shift_right, 0),
     gives(0, int_multiply, 0),
     gives(0, int_multiply_checked, 0),
     gives(0, int_modulo, 1),
@@ -80,8 +81,9 @@ class RewritePass final : public Pass {
       words[index] = segment[operation[index]].word;
     }
     Opcode opcode = operation.opcode;
+    if (opcode == box_uint && words[0] <= Value::max_small_int) opcode = box_small_int;
     if (opcode == box_int && Value::fits_small_int(static_cast<std::int64_t>(words[0]))) opcode = box_small_int;
-    if (opcode == box_int || opcode == box_character || opcode == interior) return Ref::none;
+    if (may_allocate_int(opcode) || opcode == box_character || opcode == interior) return Ref::none;
     if (is_checked(opcode) && overflows(opcode, words[0], words[1])) return Ref::none;
     return segment.constant(operation.type, compute(opcode, words, operation.word));
   }
@@ -150,7 +152,11 @@ class RewritePass final : public Pass {
     };
     for (const Opcode box : {box_int, box_small_int})
       if (undoes(unbox_int, box) || undoes(unbox_wide_int, box)) return segment.resolve(segment[operand][0]);
-    if (undoes(unbox_float, box_float) || undoes(unbox_bool, box_bool) || undoes(float_negate, float_negate))
+    // The guard before such an unboxing has made sure that the word means the same either way.
+    const bool unboxes_int = operation.opcode >= unbox_int && operation.opcode <= unbox_uint;
+    if (unboxes_int && (inner == box_uint || is_int_box(inner))) return segment.resolve(segment[operand][0]);
+    if (undoes(unbox_uint, box_uint) || undoes(unbox_float, box_float) || undoes(unbox_bool, box_bool) ||
+        undoes(float_negate, float_negate))
       return segment.resolve(segment[operand][0]);
     if (operation.opcode == unbox_wide_int && segment.facts(operand).kinds == KindBit::small_int)
       operation.opcode = unbox_int;
@@ -208,6 +214,13 @@ class RewritePass final : public Pass {
       return segment.emit(std::move(other));
     };
     if ((guard.opcode == guard_int || guard.opcode == guard_wide_int) && is_int_box(tested.opcode)) return Ref::none;
+    if (guard.opcode == guard_uint && tested.opcode == box_uint) return Ref::none;
+    if (guard.opcode == guard_uint
+            ? is_int_box(tested.opcode)
+            : (guard.opcode == guard_int || guard.opcode == guard_wide_int) && tested.opcode == box_uint) {
+      const Ref word = tested[0];
+      return instead(guard_true, {segment.emit({int_less_equal, {segment.integer(0), word}})});
+    }
     if (guard.opcode == guard_kind && guard.word == KindBit::small_int && tested.opcode == box_int)
       return instead(guard_small, {tested[0]});
     if (guard.opcode == guard_value && is_box(tested.opcode)) {

@@ -94,6 +94,7 @@ Ref Segment::append(ResOperation operation) {
   for (const Ref argument : operation.arguments()) known.varies |= facts(argument).varies;
   if (is_box(operation.opcode)) known.unboxed = operation[0];
   switch (operation.opcode) {
+    case Opcode::box_uint:
     case Opcode::box_int: known.kinds = KindBit::small_int | KindBit::object; break;
     case Opcode::box_small_int: known.kinds = KindBit::small_int; break;
     case Opcode::box_float: known.kinds = KindBit::floating; break;

@@ -17,6 +17,7 @@ struct Facts : Knowledge {
   std::uint32_t shape_epoch = 0;
   std::uint8_t list_kinds = 0;  // bits that the list is known to have
   Overflow overflow = Overflow::unguarded;
+  bool is_deferred_call = false;
   bool varies = false;  // certainly differs between the iterations of the loop being peeled
 };
 
@@ -105,7 +106,8 @@ class Segment final : public Emitter {
   std::int64_t number_of(Ref constant) const { return static_cast<std::int64_t>(trace[constant].word); }
   Virtual* virtual_of(Ref ref) { return facts(ref).virtual_index < 0 ? nullptr : &virtuals[facts(ref).virtual_index]; }
   bool is_virtual_interior(Ref ref) const {
-    return trace[ref].opcode == Opcode::removed && !trace[ref].arguments().empty();
+    return trace[ref].opcode == Opcode::removed && !trace[ref].arguments().empty() &&
+           !facts_[index_of(ref)].is_deferred_call;
   }
 
   // What is still known of an object's shape.

@@ -4,6 +4,7 @@
 // handled, and flags and temporaries in cells.
 //
 // A virtual object is a `removed` operation with a Virtual; an address inside one is a `removed` with an argument.
+// A deferrable call is put off in the same way, as a `removed` that keeps its arguments and helper.
 #include <algorithm>
 #include <cstddef>
 #include <utility>
@@ -22,6 +23,9 @@ class VirtualsPass final : public Pass {
   Ref visit(ResOperation& operation) override {
     if (operation.opcode == allocate) return make_virtual(operation.descriptor<Allocation>());
     if (operation.effect() == Effect::assumes) return pass_on(operation);
+    if (is_deferrable(operation)) return defer(operation);
+    for (Ref& argument : operation.arguments())
+      if (segment.facts(argument).is_deferred_call) argument = force(argument);
     if (operation.opcode == same && (segment.virtual_of(operation[0]) || segment.virtual_of(operation[1])))
       return segment.integer(operation[0] == operation[1] ? 1 : 0);
     if (Ref result = Ref::none; !operation.arguments().empty() && absorb(operation, result)) return result;
@@ -44,6 +48,7 @@ class VirtualsPass final : public Pass {
   Ref force(Ref ref) override {
     if (segment[ref].opcode != removed) return ref;
     ref = segment.resolve(ref);
+    if (segment.facts(ref).is_deferred_call) return call_now(ref);
     if (segment.is_virtual_interior(ref)) {
       const Word offset = segment[ref].word;
       const Ref object = force(segment[ref][0]);
@@ -110,6 +115,27 @@ class VirtualsPass final : public Pass {
     segment.delayed_stores.push_back({force(operation[0]), operation.descriptor<Place>(), operation[1]});
     segment.note_state_changed();
     return true;
+  }
+
+  Ref defer(ResOperation& operation) {
+    for (Ref& argument : operation.arguments())
+      if (!segment.facts(argument).is_deferred_call) argument = force(argument);
+    operation.opcode = removed;
+    const Ref ref = segment.append(operation);
+    segment.facts(ref).is_deferred_call = true;
+    return ref;
+  }
+
+  Ref call_now(Ref ref) {
+    ResOperation operation = segment[ref];
+    operation.opcode = call;
+    for (Ref& argument : operation.arguments()) argument = force(segment.resolve(argument));
+    const Ref real = pass_on(operation);
+    segment.facts(real).kinds = segment.facts(ref).kinds;
+    segment.learn_shape(real, segment.shape_of(ref));
+    segment.facts(ref).replacement = real;
+    segment.note_state_changed();
+    return real;
   }
 
   Ref make_virtual(Allocation allocation) {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "jit/recorder/recorder.h"
+#include "jit/recorder/wide.h"
 #include "jit/trace/execute.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/set.h"
@@ -13,7 +14,22 @@ namespace {
 
 using enum Opcode;
 
-bool is_number_box(Opcode opcode) { return is_int_box(opcode) || opcode == box_float; }
+bool is_number_box(Opcode opcode) { return is_int_box(opcode) || opcode == box_uint || opcode == box_float; }
+
+bool outgrows_int64(BinaryOperator operation, Value left, Value right) {
+  std::int64_t first = 0;
+  std::int64_t second = 0;
+  if (!is_exact_int(left) || !is_exact_int(right) || !int_to_int64(left, first) || !int_to_int64(right, second))
+    return false;
+  switch (operation) {
+    case BinaryOperator::add: return overflows(int_add_checked, first, second);
+    case BinaryOperator::subtract: return overflows(int_subtract_checked, first, second);
+    case BinaryOperator::multiply: return overflows(int_multiply_checked, first, second);
+    case BinaryOperator::shift_left:
+      return second >= 63 || overflows(int_multiply_checked, first, Word{1} << (second & 63));
+    default: return false;
+  }
+}
 
 // Whether `is` may find the value identical to one with another word.
 bool compares_by_value(Value value) { return value.is_float() || value.is_exact<BigInt>(); }
@@ -91,6 +107,10 @@ void Recorder::record_binary(BinaryOperator operation, bool in_place, Ref left, 
   const Helper& leaf = in_place ? helper::leaf_in_place : helper::leaf_binary;
   if (is_generic()) return generic(in_place ? helper::in_place : helper::binary);
 
+  if (WideInts wide(*this); wide.is_wide(left, operation) || wide.is_wide(right, operation) ||
+                            outgrows_int64(operation, value(left), value(right))) {
+    if (const Ref outcome = wide.binary(operation, left, right); outcome != Ref::none) return complete(outcome);
+  }
   if (is_int(left) && is_int(right)) {
     const Ref first = as_int(left);
     const Ref second = as_int(right);
@@ -136,6 +156,14 @@ void Recorder::record_binary(BinaryOperator operation, bool in_place, Ref left, 
 
 // `abs` comes here too.
 void Recorder::record_unary(UnaryOperator operation, Ref operand) {
+  if (WideInts wide(*this); wide.is_wide(operand, BinaryOperator::bit_xor) && !is_generic()) {
+    Ref outcome = Ref::none;
+    if (operation == UnaryOperator::negate)
+      outcome = wide.binary(BinaryOperator::subtract, reference(Value::small_int(0)), operand);
+    if (operation == UnaryOperator::invert)
+      outcome = wide.binary(BinaryOperator::bit_xor, reference(Value::small_int(-1)), operand);
+    if (outcome != Ref::none) return complete(outcome);
+  }
   if (is_int(operand) && !is_generic()) {
     const Ref contents = as_int(operand);
     Ref outcome = operation == UnaryOperator::invert ? apply(int_xor, contents, -1) : contents;
@@ -193,6 +221,16 @@ Ref Recorder::compare_strings(Comparison comparison, Ref left, Ref right) {
 
 // 0 or 1, for operands whose comparison runs no script code.
 Ref Recorder::compare_plainly(Comparison comparison, Ref left, Ref right) {
+  if (WideInts wide(*this);
+      wide.is_wide(left, BinaryOperator::subtract) || wide.is_wide(right, BinaryOperator::subtract)) {
+    const Ref first = wide.natural_word(left);
+    const Ref second = wide.natural_word(right);
+    // Flipping the top bits turns the order of unsigned words into that of signed ones.
+    if (first != Ref::none && second != Ref::none) {
+      const Ref flipped = apply(int_xor, first, INT64_MIN);
+      return compare_numbers(comparison, flipped, apply(int_xor, second, INT64_MIN), false);
+    }
+  }
   if (is_int(left) && is_int(right)) {
     const Ref first = as_int(left);
     return compare_numbers(comparison, first, as_int(right), false);
@@ -263,6 +301,9 @@ Ref Recorder::identical(Ref left, Ref right) {
 Ref Recorder::plain_truth(Ref tested) {
   const Value concrete = value(tested);
   if (concrete.is_bool()) return as_int(tested);
+  if (WideInts wide(*this); wide.is_wide(tested, BinaryOperator::bit_and)) {
+    if (const Ref bits = wide.natural_word(tested); bits != Ref::none) return apply(int_not_equal, bits, 0);
+  }
   if (is_int(tested)) return apply(int_not_equal, as_int(tested), 0);
   if (concrete.is_float()) return negated(apply(float_equal, as_float(tested), floating(0)));
   if (concrete.is_none()) return integer(observe(is_same(tested, Value::none())) ? 0 : 1);

@@ -64,7 +64,7 @@ Ref Builder::emit(ResOperation operation) {
   if (is_all_constant && (reads_constant || (operation.effect() == Effect::pure &&
                                              operation.opcode != Opcode::interior && !is_checked(operation.opcode))))
     return constant(operation.type, result);
-  const Ref contents = is_box(operation.opcode) ? operation[0] : Ref::none;
+  const Ref contents = is_box(operation.opcode) && operation.opcode != Opcode::box_uint ? operation[0] : Ref::none;
   const Ref ref = append(std::move(operation), result);
   known_[index_of(ref)].unboxed = contents;
   return ref;

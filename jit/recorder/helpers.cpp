@@ -7,6 +7,7 @@
 #include "runtime/objects/exception.h"
 #include "runtime/objects/float.h"
 #include "runtime/objects/generator.h"
+#include "runtime/objects/int.h"
 #include "runtime/objects/set.h"
 #include "runtime/protocols/containers.h"
 #include "runtime/protocols/operators.h"
@@ -31,6 +32,10 @@ std::int64_t next_live_entry(const Dict* dict, std::int64_t position) {
 double quick_modulo(double dividend, double divisor) {
   return dividend > 0 && dividend < divisor ? dividend : viper::float_modulo(dividend, divisor);
 }
+Word product_modulo(Word factor, Word multiplier, Word addend, Word modulus) {
+  return modulus != 0 ? static_cast<Word>((static_cast<unsigned __int128>(factor) * multiplier + addend) % modulus) : 0;
+}
+Word unsigned_quotient(Word dividend, Word divisor) { return divisor != 0 ? dividend / divisor : 0; }
 double power_of(double base, double exponent) { return std::pow(base, exponent); }
 double sine_of(double angle) { return std::sin(angle); }
 double cosine_of(double angle) { return std::cos(angle); }
@@ -125,5 +130,8 @@ HELPER(sine, sine_of, floating, pure, plain);
 HELPER(cosine, cosine_of, floating, pure, plain);
 HELPER(exponential, exponential_of, floating, pure, plain);
 HELPER(logarithm, logarithm_of, floating, pure, plain);
+HELPER(wide_arithmetic, int_binary, reference, deferrable);
+HELPER(multiply_add_modulo, product_modulo, integer, pure, plain);
+HELPER(divide_unsigned, unsigned_quotient, integer, pure, plain);
 
 }  // namespace viper::jit::helper

@@ -78,7 +78,8 @@ Ref Recorder::item_at(Ref sequence, Ref index) {
 // what has been guarded, or else to anything.
 Ref Recorder::widen_for(Ref list, Ref stored) {
   const std::uint8_t kind = kind_bit_of(value(stored));
-  const bool is_known = is_constant(stored) || (is_box(opcode_of(stored)) && !is_int_box(opcode_of(stored)));
+  const bool is_known = is_constant(stored) ||
+                        (is_box(opcode_of(stored)) && !is_int_box(opcode_of(stored)) && opcode_of(stored) != box_uint);
   const bool stays_uniform = (value(list).as<List>()->flags & ~kind) == 0 && kind != KindBit::other && !is_generic();
   if (stays_uniform && kind == KindBit::small_int) stored = apply(box_small_int, as_small_int(stored));
   if (stays_uniform && kind != KindBit::small_int) guard(guard_kind, {stored}, kind);

@@ -54,7 +54,8 @@ struct KnownShape {
 struct Helper {
   enum class Purity : std::uint8_t {
     pure,         // depends on its arguments and on `reads` alone; neither allocates nor fails
-    removable,    // the same, but it allocates its result
+    deferrable,   // depends on its arguments alone, and allocates a result whose identity does not matter
+    removable,    // like a pure one, but it allocates its result
     effectful,    // changes `writes`, or may raise
     runs_script,  // may do anything
   };
@@ -83,6 +84,11 @@ inline bool runs_script(const ResOperation& operation) {
   return operation.opcode == Opcode::call_assembler ||
          (operation.opcode == Opcode::call &&
           operation.descriptor<const Helper*>()->purity == Helper::Purity::runs_script);
+}
+
+inline bool is_deferrable(const ResOperation& operation) {
+  return operation.opcode == Opcode::call &&
+         operation.descriptor<const Helper*>()->purity == Helper::Purity::deferrable;
 }
 
 // Whether the operation may go if nothing uses its result.

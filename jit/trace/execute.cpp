@@ -18,6 +18,25 @@ Word call_native_body(Vm& vm, std::span<const Word> arguments) {
   return std::bit_cast<NativeBody>(arguments[0])(vm, {values, count, keywords}).bits();
 }
 
+Word truncate(double number) {
+  constexpr double limit = 0x1p63;
+  return word_of(number >= -limit && number < limit ? static_cast<std::int64_t>(number) : INT64_MIN);
+}
+
+Word uint_of(Value value) {
+  Word number = 0;
+  int_to_uint64(value, number);
+  return number;
+}
+
+Word wide_int_of(Value value) {
+  std::int64_t number = 0;
+  int_to_int64(value, number);
+  return word_of(number);
+}
+
+}  // namespace
+
 // Arguments travel in registers, and a callee ignores those that it has no parameter for.
 Word call_helper(Vm& vm, const Helper& helper, std::span<const Word> arguments) {
   if (helper.convention == Helper::Convention::native) return call_native_body(vm, arguments);
@@ -33,18 +52,10 @@ Word call_helper(Vm& vm, const Helper& helper, std::span<const Word> arguments) 
   return function(words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
-Word truncate(double number) {
-  constexpr double limit = 0x1p63;
-  return word_of(number >= -limit && number < limit ? static_cast<std::int64_t>(number) : INT64_MIN);
+bool is_uint(Value value) {
+  Word number = 0;
+  return is_exact_int(value) && int_to_uint64(value, number);
 }
-
-Word wide_int_of(Value value) {
-  std::int64_t number = 0;
-  int_to_int64(value, number);
-  return word_of(number);
-}
-
-}  // namespace
 
 bool is_wide_int(Value value) {
   std::int64_t number = 0;
@@ -82,6 +93,7 @@ Word compute(Opcode opcode, std::span<const Word> arguments, Word descriptor) {
     case Opcode::int_or: return left | right;
     case Opcode::int_xor: return left ^ right;
     case Opcode::int_shift_left: return left << (right & 63);
+    case Opcode::uint_shift_right: return left >> (right & 63);
     case Opcode::int_shift_right: return first >> (right & 63);
     case Opcode::int_less: return first < second;
     case Opcode::int_less_equal: return first <= second;
@@ -110,6 +122,7 @@ Word compute(Opcode opcode, std::span<const Word> arguments, Word descriptor) {
     case Opcode::box_bool: return Value::boolean(left != 0).bits();
     case Opcode::unbox_int:
     case Opcode::unbox_wide_int: return wide_int_of(Value::from_bits(left));
+    case Opcode::unbox_uint: return uint_of(Value::from_bits(left));
     case Opcode::unbox_float: return word_of(Value::from_bits(left).as_float());
     case Opcode::unbox_bool: return left & 1;
     default: return left + descriptor;  // interior
@@ -118,6 +131,7 @@ Word compute(Opcode opcode, std::span<const Word> arguments, Word descriptor) {
 
 Word box(Vm& vm, Opcode opcode, Word unboxed) {
   if (opcode == Opcode::box_int) return new_int(vm, static_cast<std::int64_t>(unboxed)).bits();
+  if (opcode == Opcode::box_uint) return new_unsigned_int(vm, unboxed).bits();
   return opcode == Opcode::box_character ? word_of(vm.characters[unboxed]) : compute(opcode, {&unboxed, 1}, 0);
 }
 
@@ -180,6 +194,7 @@ bool guard_holds(const ResOperation& guard, std::span<const Word> arguments) {
     case Opcode::guard_shape: return value.is_object() && value.as_object()->shape == guard.descriptor<KnownShape>().id;
     case Opcode::guard_int: return value.is_small_int();
     case Opcode::guard_wide_int: return is_wide_int(value);
+    case Opcode::guard_uint: return is_uint(value);
     case Opcode::guard_small: return Value::fits_small_int(static_cast<std::int64_t>(arguments[0]));
     default: return true;
   }

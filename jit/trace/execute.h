@@ -16,10 +16,12 @@ Word execute(Vm& vm, const ResOperation& operation, std::span<const Word> argume
 // For the guards that look only at their arguments: not those for overflow, invalidation and polls.
 bool guard_holds(const ResOperation& guard, std::span<const Word> arguments);
 
+Word call_helper(Vm& vm, const Helper& helper, std::span<const Word> arguments);
 Word box(Vm& vm, Opcode opcode, Word unboxed);
 Object* allocate_object(Vm& vm, Allocation allocation);
 Word load_from(Word base, Place place);
 void store_at(Word base, Place place, Word word);
 bool is_wide_int(Value value);
+bool is_uint(Value value);
 
 }  // namespace viper::jit

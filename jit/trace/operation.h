@@ -55,6 +55,7 @@ enum class Descriptor : std::uint8_t { none, number, place, allocation, kinds, s
   ROW(int_or,               "ii",  integer,   pure,      none)                                                         \
   ROW(int_xor,              "ii",  integer,   pure,      none)                                                         \
   ROW(int_shift_left,       "ii",  integer,   pure,      none)   /* the count is from 0 to 63 */                       \
+  ROW(uint_shift_right,     "ii",  integer,   pure,      none)                                                         \
   ROW(int_shift_right,      "ii",  integer,   pure,      none)                                                         \
   ROW(int_less,             "ii",  integer,   pure,      none)   /* comparisons give 0 or 1 */                         \
   ROW(int_less_equal,       "ii",  integer,   pure,      none)                                                         \
@@ -79,12 +80,14 @@ enum class Descriptor : std::uint8_t { none, number, place, allocation, kinds, s
   ROW(int_to_float,         "i",   floating,  pure,      none)                                                         \
   ROW(float_to_int,         "f",   integer,   pure,      none)   /* truncates; the least int64 if it does not fit */   \
   ROW(box_int,              "i",   reference, pure,      none)   /* allocates past 48 bits */                          \
+  ROW(box_uint,             "i",   reference, pure,      none)   /* likewise, of an unsigned word */                   \
   ROW(box_small_int,        "i",   reference, pure,      none)   /* known to fit */                                    \
   ROW(box_float,            "f",   reference, pure,      none)                                                         \
   ROW(box_bool,             "i",   reference, pure,      none)                                                         \
   ROW(box_character,        "i",   reference, pure,      none)   /* from 0 to 255 */                                   \
   ROW(unbox_int,            "r",   integer,   pure,      none)   /* after guard_int */                                 \
   ROW(unbox_wide_int,       "r",   integer,   pure,      none)   /* after guard_wide_int */                            \
+  ROW(unbox_uint,           "r",   integer,   pure,      none)   /* after guard_uint */                                \
   ROW(unbox_float,          "r",   floating,  pure,      none)                                                         \
   ROW(unbox_bool,           "r",   integer,   pure,      none)                                                         \
   ROW(interior,             "r",   reference, pure,      number) /* an address inside the object */                    \
@@ -107,6 +110,7 @@ enum class Descriptor : std::uint8_t { none, number, place, allocation, kinds, s
   ROW(guard_shape_or_none,  "r",   nothing,   guards,    shape)  /* of what is known to be an object or None */        \
   ROW(guard_int,            "r",   nothing,   guards,    none)   /* passes a small int, and may pass any int64 */      \
   ROW(guard_wide_int,       "r",   nothing,   guards,    none)   /* passes any exact int that fits an int64 */         \
+  ROW(guard_uint,           "r",   nothing,   guards,    none)   /* passes any exact int that fits a uint64 */         \
   ROW(guard_small,          "i",   nothing,   guards,    none)   /* fits 48 bits */                                    \
   ROW(guard_no_overflow,    "i",   nothing,   guards,    none)                                                         \
   ROW(guard_overflow,       "i",   nothing,   guards,    none)                                                         \
@@ -139,6 +143,7 @@ constexpr bool is_checked(Opcode opcode) {
 }
 constexpr bool is_comparison(Opcode opcode) { return opcode >= Opcode::int_less && opcode <= Opcode::float_equal; }
 constexpr bool is_box(Opcode opcode) { return opcode >= Opcode::box_int && opcode <= Opcode::box_character; }
+constexpr bool may_allocate_int(Opcode opcode) { return opcode == Opcode::box_int || opcode == Opcode::box_uint; }
 constexpr bool is_int_box(Opcode opcode) { return opcode == Opcode::box_int || opcode == Opcode::box_small_int; }
 
 class ResOperation {

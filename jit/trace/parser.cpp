@@ -161,6 +161,7 @@ struct ExitDraft {
   Symbols::Table<NodeIndex> objects;
   Symbols::Table<NodeIndex> undefined_objects;
   bool needs_state = false;
+  int call_depth = 0;
 
   NodeIndex add(Node node) {
     state.nodes.push_back(node);
@@ -371,6 +372,7 @@ class Parser {
 
   NodeIndex node(ExitDraft& draft) {
     const auto opcode = opcode_named(scanner_.peek_name());
+    if (opcode == Opcode::call) return deferred_call(draft);
     if (!opcode || (opcode != Opcode::interior && !is_box(*opcode))) return leaf(draft);
     draft.needs_state = true;
     scanner_.name();
@@ -383,6 +385,21 @@ class Parser {
     }
     scanner_.expect(")");
     return draft.add(derived);
+  }
+
+  NodeIndex deferred_call(ExitDraft& draft) {
+    constexpr int deepest = 64;
+    draft.needs_state = true;
+    scanner_.name();
+    const Helper* callee = helper();
+    std::vector<VirtualState::Member> arguments;
+    scanner_.expect("(");
+    if (++draft.call_depth <= deepest) scanner_.list(")", [&] { arguments.push_back({{}, node(draft)}); });
+    --draft.call_depth;
+    const auto first = static_cast<std::uint32_t>(draft.state.fields.size());
+    draft.state.fields.insert(draft.state.fields.end(), arguments.begin(), arguments.end());
+    return draft.add(
+        {Node::Form::call, Type::reference, first, static_cast<std::uint32_t>(arguments.size()), word_of(callee)});
   }
 
   NodeIndex leaf(ExitDraft& draft) {

@@ -16,7 +16,8 @@ void build_nodes(const VirtualState& state, std::span<Result> built, Maker maker
   for (const bool is_derived : {false, true}) {
     for (std::size_t index = 0; index < state.nodes.size(); ++index) {
       const VirtualState::Node& node = state.nodes[index];
-      if (is_derived == (node.form == Form::box || node.form == Form::interior)) built[index] = maker(node);
+      if (is_derived == (node.form == Form::box || node.form == Form::interior || node.form == Form::call))
+        built[index] = maker(node);
     }
   }
 }
@@ -43,6 +44,11 @@ std::vector<Ref> import_state(const VirtualState& state, std::span<const Ref> va
       case Form::variable: return variables[node.operand];
       case Form::box: return emitter.emit({static_cast<Opcode>(node.word), {built[node.operand]}});
       case Form::object: return emitter.emit({Opcode::allocate, {}, node.word});
+      case Form::call: {
+        std::vector<Ref> arguments;
+        for (const VirtualState::Member& argument : state.fields_of(node)) arguments.push_back(built[argument.node]);
+        return emitter.emit({Opcode::call, arguments, node.word, node.type});
+      }
       default: return emitter.emit({Opcode::interior, {built[node.operand]}, node.word});
     }
   });
@@ -74,6 +80,12 @@ void materialise(Vm& vm, const VirtualState& state, std::span<const Word> variab
       case Form::variable: return variables[node.operand];
       case Form::box: return box(vm, static_cast<Opcode>(node.word), built[node.operand]);
       case Form::object: return word_of(allocate_object(vm, std::bit_cast<Allocation>(node.word)));
+      case Form::call: {
+        std::array<Word, 5> arguments{};
+        for (std::size_t index = 0; index < node.field_count; ++index)
+          arguments[index] = built[state.fields_of(node)[index].node];
+        return call_helper(vm, *std::bit_cast<const Helper*>(node.word), arguments);
+      }
       default: return built[node.operand] + node.word;
     }
   });

@@ -43,6 +43,7 @@ struct VirtualState {
       box,       // the Opcode `word`, applied to node `operand`
       object,    // the Allocation `word`, with `field_count` fields from number `operand`
       interior,  // `word` bytes into node `operand`
+      call,      // the deferrable Helper `word`, whose arguments are earlier nodes, listed as fields are
     };
     Form form;
     Type type;

@@ -106,9 +106,16 @@ class StatePrinter {
     if (node.form == Form::variable) return name_in(variables_, node.operand);
     if (node.form == Form::object) return object_name(index);
     if (is_operand) return "?";
+    if (node.form == Form::call) return call_text(node);
     const std::string operand = node_text(node.operand, true);
     if (node.form == Form::box) return opcode_text(node.word) + "(" + operand + ")";
     return "interior(" + operand + ", " + integer_text(static_cast<std::int64_t>(node.word)) + ")";
+  }
+
+  std::string call_text(const VirtualState::Node& call) {
+    Texts arguments;
+    for (const VirtualState::Member& argument : state_.fields_of(call)) arguments.push_back(node_text(argument.node));
+    return "call " + std::string(std::bit_cast<const Helper*>(call.word)->name) + "(" + join(arguments) + ")";
   }
 
   std::string object_name(VirtualState::NodeIndex index) {

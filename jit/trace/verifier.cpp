@@ -50,6 +50,15 @@ Fault check_derived(const VirtualState& state, const VirtualState::Node& node) {
   return fits(operand.type, opcode_traits[node.word].arguments[0]) ? "" : "a box holds the wrong type";
 }
 
+Fault check_call(const VirtualState& state, const VirtualState::Node& call) {
+  if (std::size_t{call.operand} + call.field_count > state.fields.size())
+    return "a deferred call's arguments are missing";
+  for (const VirtualState::Member& argument : state.fields_of(call))
+    if (argument.node >= &call - state.nodes.data()) return "a deferred call comes before its argument";
+  return std::bit_cast<const Helper*>(call.word)->purity == Helper::Purity::deferrable ? ""
+                                                                                       : "this call cannot be deferred";
+}
+
 Fault check_node(const VirtualState& state, const VirtualState::Node& node) {
   if (node.form == Form::constant) return is_value_type(node.type) ? "" : "a constant of the state has no type";
   if (node.form == Form::variable) {
@@ -57,6 +66,7 @@ Fault check_node(const VirtualState& state, const VirtualState::Node& node) {
     return node.type == state.variables[node.operand].type ? "" : "a node's type is not its variable's";
   }
   if (node.type != Type::reference) return "a virtual is a reference";
+  if (node.form == Form::call) return check_call(state, node);
   return node.form == Form::object ? check_object(state, node) : check_derived(state, node);
 }
 

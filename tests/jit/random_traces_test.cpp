@@ -232,7 +232,9 @@ class TraceMaker {
   void integer_step() {
     const Ref left = any_integer();
     switch (random_.below(7)) {
-      case 0: keep(Sort::integer, {random_.pick({int_shift_left, int_shift_right}), {left, masked(63)}}); break;
+      case 0:
+        keep(Sort::integer, {random_.pick({int_shift_left, int_shift_right, uint_shift_right}), {left, masked(63)}});
+        break;
       case 1: {
         const Ref divisor = random_.one_in(3)
                                 ? number(random_.pick<std::int64_t>({1, 2, 7, 64, 1LL << 32, INT64_MAX}))
@@ -299,7 +301,7 @@ class TraceMaker {
   void box_step() {
     const Ref integer = any_integer();
     switch (random_.below(5)) {
-      case 0: keep(Sort::value, {box_int, {integer}}); break;
+      case 0: keep(Sort::value, {random_.pick({box_int, box_uint}), {integer}}); break;
       case 1: keep(Sort::value, {box_float, {any(Sort::floating)}}); break;
       case 2: keep(Sort::value, {box_bool, {comparison()}}); break;
       case 3: keep(Sort::value, {box_character, {masked(255)}}); break;
@@ -323,6 +325,8 @@ class TraceMaker {
       keep(Sort::integer, {unbox_int, {subject}});
     } else if (random_.one_in(2) && try_guard({guard_wide_int, {subject}})) {
       keep(Sort::integer, {unbox_wide_int, {subject}});
+    } else if (random_.one_in(2) && try_guard({guard_uint, {subject}})) {
+      keep(Sort::integer, {unbox_uint, {subject}});
     } else if (kind_bit_of(value) != KindBit::other) {
       guard({guard_kind, {subject}, kind_bit_of(value)});
       if (value.is_float()) keep(Sort::floating, {unbox_float, {subject}});

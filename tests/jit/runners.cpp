@@ -30,12 +30,14 @@ bool may_run(const ResOperation& operation, std::span<const Word> arguments) {
     case Opcode::int_floor_divide:
     case Opcode::int_modulo: return number(1) > 0;
     case Opcode::int_shift_left:
+    case Opcode::uint_shift_right:
     case Opcode::int_shift_right: return arguments[1] < 64;
     case Opcode::box_small_int: return Value::fits_small_int(number(0));
     case Opcode::box_bool: return arguments[0] < 2;
     case Opcode::box_character: return arguments[0] < 256;
     case Opcode::unbox_int: return value().is_small_int();
     case Opcode::unbox_wide_int: return is_wide_int(value());
+    case Opcode::unbox_uint: return is_uint(value());
     case Opcode::unbox_float: return value().is_float();
     case Opcode::unbox_bool: return value().is_bool();
     case Opcode::guard_shape: return value().is_object();
