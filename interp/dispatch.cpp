@@ -561,7 +561,8 @@ do_check_thrown:
 do_delegate: {
   const Value iterator = registers[pc->b];
   const Value sent = registers[pc->c];
-  if (sent.is_none() && (can_resume(iterator, Layout::generator) || can_resume(iterator, Layout::coroutine)))
+  if (sent && (can_resume(iterator, Layout::generator) || can_resume(iterator, Layout::coroutine)) &&
+      (sent.is_none() || !iterator.as<Generator>()->is_unstarted()))
     RESUME(iterator, sent);
   const Delegated step = delegate_to(vm, iterator, sent);
   registers[pc->a] = CHECKED(step.value);

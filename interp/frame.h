@@ -53,7 +53,12 @@ struct Bytecode : Code {
   Field<Tuple*> constant_store;
   Field<Tuple*> nested;  // each is made when first needed
 
+  Field<Function*> resumer;  // of a generator's code, once that is hot
+  std::int32_t resumptions;  // from C++, until then
+
   // The Accelerator's own.
+  std::int32_t inlined_size;    // the most operations that a call of it has been recorded as
+  std::int32_t branch_bridges;  // how many bridges its own branches have needed
   const void* native_entry;
   void* anchors;
   Field<List*> compiled_constants;
@@ -70,6 +75,8 @@ struct Bytecode : Code {
 };
 
 inline Bytecode* bytecode_of(const Function* function) { return static_cast<Bytecode*>(function->code.get()); }
+
+inline bool is_resumer(const Bytecode* code) { return code->instructions[0].operation == Operation::delegate; }
 
 // Up to its `start_generator`, the frame of a generator function is an ordinary call and has no generator.
 inline bool has_started_generator(const Bytecode* code, const Instruction* instruction) {

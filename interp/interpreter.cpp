@@ -83,15 +83,12 @@ Frame* Interpreter::push_generator(Generator* generator, Value sent, ReturnMode 
 }
 
 Value Interpreter::call_function(Function* function, Arguments arguments) {
+  const Bytecode* code = bytecode_of(function);
+  if (code->native_entry != nullptr && arguments.keywords == nullptr &&
+      std::cmp_equal(arguments.count, code->plain_arity) && may_run_compiled(vm.execution))
+    return accelerator->run_compiled(function, arguments.positional());
   MUST(check_stack(vm));
   MUST(push_call(function, arguments, ReturnMode::native));
-  return run(true);
-}
-
-Value Interpreter::resume(Generator* generator, Value sent) {
-  if (vm.execution.is_stopping()) return raise_stop(vm, vm.execution.stop);
-  MUST(check_stack(vm));
-  MUST(push_generator(generator, sent, ReturnMode::native));
   return run(true);
 }
 
@@ -166,10 +163,10 @@ void Interpreter::forget_plans() {
 }
 
 const AttributePlan& Interpreter::make_shared_plan(Value object, Str* name, bool is_store, std::size_t hash) {
-  constexpr std::size_t most_shared_plans = 4096;
+  constexpr std::size_t most_shared_plans = 16384;
   AttributePlan plan = is_store ? plan_set(vm, object, name) : plan_get(vm, object, name);
   plan.shape = shape_id_of(object);
-  if (++shared_plan_misses_ > 16 * shared_plans_.size() && shared_plans_.size() < most_shared_plans) {
+  if (++shared_plan_misses_ > 4 * shared_plans_.size() && shared_plans_.size() < most_shared_plans) {
     shared_plans_.assign(shared_plans_.size() * 4, {});
     shared_plan_mask_ = shared_plans_.size() - 1;
   }

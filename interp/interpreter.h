@@ -43,10 +43,15 @@ class Interpreter final : public Engine {
 
   Bytecode* nested_code(Bytecode* outer, std::int32_t index);
 
+  // A function of a generator that can be resumed, what to send it, and what to give in place of its return value (None
+  // for that value itself). Never fails.
+  Function* resumer_of(Bytecode* code);
+
   // Plans, through a cache that all sites share.
   const AttributePlan& plan_for(Value object, Str* name, bool is_store) {
     const ShapeId shape = shape_id_of(object);
-    const std::size_t hash = static_cast<std::size_t>(shape) * 37 + reinterpret_cast<std::uintptr_t>(name) / 8 * 2;
+    const std::size_t hash =
+        (static_cast<std::size_t>(shape) + (reinterpret_cast<std::uintptr_t>(name) * 0x9E37'79B9 >> 16));
     SharedPlan& shared = shared_plans_[(hash ^ (is_store ? 1 : 0)) & shared_plan_mask_];
     const std::uint64_t key = plan_generation_ * 2 + (is_store ? 1 : 0);
     if (shared.plan.shape == shape && shared.name == name && shared.key == key) return shared.plan;

@@ -161,6 +161,7 @@ void Interpreter::trace_code(Code* code, Tracer& tracer) {
   auto* bytecode = static_cast<Bytecode*>(code);
   tracer.visit(bytecode->constant_store);
   tracer.visit(bytecode->nested);
+  tracer.visit(bytecode->resumer);
   tracer.visit(bytecode->compiled_constants);
 }
 

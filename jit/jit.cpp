@@ -50,6 +50,13 @@ class Driver final : public Accelerator {
   }
 
   Value on_hot(Frame* frame, std::int32_t& countdown) override;
+  Value run_compiled(Function* function, std::span<const Value> parameters) override {
+    backend_.arguments[0] = word_of(function);
+    for (std::size_t index = 0; index < parameters.size(); ++index)
+      backend_.arguments[index + 1] = parameters[index].bits();
+    const Value result = backend_.enter(bytecode_of(function)->native_entry);
+    return result != resume_interpreting ? result : finish_interpreted(vm_);
+  }
   void code_died(Bytecode* code) override { cache_.code_died(code); }
 
   std::vector<Bytecode*> frameless_calls(const Frame* below) override {
@@ -104,11 +111,9 @@ class Driver final : public Accelerator {
     return call_bound(vm, function, parameters);
   }
 
-  bool may_run_compiled() const {
-    return vm_.execution.depth_left > depth_margin && stack_position() > vm_.execution.low_stack;
-  }
   bool may_record();
   void restart_stress();
+  std::int64_t bridge_threshold_of(const GuardDescriptor& guard) const;
   Anchor& anchor_for(Family& family, const Context& context, std::span<const Word> slots);
   std::size_t gather_inputs(Frame* frame, const Context* context);
   Value trace_root(const std::shared_ptr<Family>& family, Anchor& anchor, const Context* context,
@@ -145,7 +150,7 @@ bool Driver::may_record() {
     threshold = usual;
     if (!has_protocols_) static_cast<void>(take_pending(vm_));
   }
-  return has_protocols_ && recorders_.size() < most_nested_recorders && may_run_compiled();
+  return has_protocols_ && recorders_.size() < most_nested_recorders && may_run_compiled(vm_.execution);
 }
 
 Anchor& Driver::anchor_for(Family& family, const Context& context, std::span<const Word> slots) {
@@ -186,7 +191,7 @@ std::size_t Driver::gather_inputs(Frame* frame, const Context* context) {
 Value Driver::on_hot(Frame* frame, std::int32_t& countdown) {
   Bytecode* code = frame->code;
   countdown = 0;
-  if (!may_run_compiled() || vm_.execution.poll_is_due()) return resume_interpreting;
+  if (!may_run_compiled(vm_.execution)) return resume_interpreting;
   const std::shared_ptr<Family>& family = cache_.family_of(code);
   const Context* context = nullptr;
   if (&countdown != &code->entry_countdown) {
@@ -244,6 +249,13 @@ Value Driver::on_hot(Frame* frame, std::int32_t& countdown) {
   return result;
 }
 
+// Where there is much code already, each further path is likely to be rare, and has to earn its compiling.
+std::int64_t Driver::bridge_threshold_of(const GuardDescriptor& guard) const {
+  const std::int64_t units = std::ssize(static_cast<Unit*>(guard.owner)->family->units);
+  return options_.bridge_threshold +
+         (options_.bridge_threshold - std::int64_t{1}) * std::min<std::int64_t>(units / 16, 16);
+}
+
 Value Driver::leave(GuardDescriptor& guard, const MachineState& machine) {
   ++statistics_.guard_exits;
   const Exit& exit = *guard.exit;
@@ -253,7 +265,7 @@ Value Driver::leave(GuardDescriptor& guard, const MachineState& machine) {
 
   if (backend_.stress_countdown == 0) {
     restart_stress();
-  } else if (exit.kind != ExitKind::interrupt && ++guard.failures >= options_.bridge_threshold &&
+  } else if (exit.kind != ExitKind::interrupt && ++guard.failures >= bridge_threshold_of(guard) &&
              static_cast<Unit*>(guard.owner)->is_valid && guard.attempts < most_attempts && !guard.has_bridge &&
              may_record()) {
     return trace_bridge(guard, values);
@@ -290,7 +302,8 @@ Value Driver::leave(GuardDescriptor& guard, const MachineState& machine) {
         guard.attempts <= attempts_for_a_whole_iteration && threshold > 1 && context.code->kind == CodeKind::function;
   }
   const Value result = record(job);
-  if (recorder.ending == Recorder::Ending::abandon) guard.failures = options_.bridge_threshold - 2;
+  if (recorder.ending == Recorder::Ending::abandon)
+    guard.failures = static_cast<std::int32_t>(std::min<std::int64_t>(bridge_threshold_of(guard) - 2, INT32_MAX));
   return result;
 }
 
@@ -372,12 +385,16 @@ void Driver::install(Job& job, Optimized& optimized, std::unique_ptr<MachineCode
   if (Anchor* anchor = job.anchor; anchor == nullptr) {
     ++statistics_.bridges;
     ++*unit->bridge_count;
+    if (job.origin->exit->kind == ExitKind::branch) ++job.family->code->branch_bridges;
   } else {
     const bool is_retrace = !job.opens_preamble && !anchor->labels.empty();
     ++(anchor == &job.family->entry ? statistics_.functions : is_retrace ? statistics_.retraces : statistics_.loops);
     anchor->retraces += is_retrace ? 1 : 0;
     if (job.origin == nullptr) anchor->native_entry = unit->code->start;
-    if (anchor == &job.family->entry) job.family->code->native_entry = anchor->native_entry;
+    if (anchor == &job.family->entry) {
+      job.family->code->native_entry = anchor->native_entry;
+      job.family->code->inlined_size = static_cast<std::int32_t>(job.recorder.trace.size());
+    }
     for (TargetToken* label : {unit->opening.get(), unit->peeled.get()}) {
       if (label == nullptr) continue;
       label->owner = unit.get();

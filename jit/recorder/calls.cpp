@@ -136,6 +136,11 @@ bool Recorder::should_inline(const Bytecode* code, Ref function) {
     return frame.code == code && (code->free_count == 0 || value(frame.function) == value(function));
   });
   if (code->is_hidden) return copies < 3;
+  // A copy of what is long or forks often would cost more to compile than the call does to make.
+  constexpr std::int32_t most_operations = 700;
+  constexpr std::int32_t most_branch_bridges = 8;
+  if (code->inlined_size > most_operations || (code->branch_bridges > most_branch_bridges && makes_calls(code)))
+    return false;
   if (copies > 0) return copies == 1 && size <= tiny && prototype.loop_count == 0 && !is_frugal && !is_polymorphic_;
   if ((is_frugal || is_polymorphic_) && makes_calls(code) && (size > tiny || frames_.size() > 2 || is_frugal))
     return false;
@@ -154,7 +159,7 @@ Ref Recorder::call_compiled(Ref code, Ref function, Refs parameters) {
     concrete.push_back(word(parameter));
   }
   ResOperation operation{Opcode::call_assembler, arguments};
-  operation.depth = static_cast<std::uint16_t>(frames_.size());
+  operation.depth = static_cast<std::uint16_t>(frames_.size() - (is_resumer(value(code).as<Bytecode>()) ? 1 : 0));
   vm.execution.depth_left -= operation.depth;
   const Value outcome = call_bound(vm, value(function).as<Function>(), concrete);
   vm.execution.depth_left += operation.depth;

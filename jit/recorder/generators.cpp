@@ -7,7 +7,10 @@ namespace viper::jit {
 
 bool Recorder::resume_generator(Ref generator, Ref sent, Layout layout) {
   const Value concrete = value(generator);
-  if (is_generic() || shape_id_of(concrete) != exact_shape(layout) || concrete.as<Generator>()->state < 0) return false;
+  // A resumer has nothing to fall back on but itself.
+  if ((is_generic() && !is_resumer(top().code)) || shape_id_of(concrete) != exact_shape(layout) ||
+      concrete.as<Generator>()->state < 0)
+    return false;
   auto* code = static_cast<Bytecode*>(concrete.as<Generator>()->code.get());
   const auto runs_same_code = [&](const InlinedFrame& frame) { return frame.code == code; };
   if (frames_.size() >= most_frames || std::ranges::any_of(frames_, runs_same_code)) return false;
@@ -24,6 +27,23 @@ bool Recorder::resume_generator(Ref generator, Ref sent, Layout layout) {
   slot(code->instructions[position].a) = sent;
   store(generator, member::generator_state, integer(Generator::running));
   return true;
+}
+
+// Resumes a generator that is not to be inlined, whatever its code. Ref::none if it is not one that can be resumed.
+Ref Recorder::call_resumer(Ref generator, Ref sent, Ref when_finished) {
+  const ShapeId shape = shape_id_of(value(generator));
+  const bool awaits = shape == exact_shape(Layout::coroutine) && instruction().operation == Operation::delegate;
+  if ((shape != exact_shape(Layout::generator) && !awaits) || chain() > 2 * longest_chain) return Ref::none;
+  guard_shape(generator);
+  const Ref state = load(generator, member::generator_state);
+  if (!observe(apply(Opcode::int_less_equal, integer(0), state)) ||
+      (sent != none() && !observe(apply(Opcode::int_and, state, 1))))
+    return Ref::none;
+  const Ref code = load(generator, member::generator_code);
+  interpreter_of(vm).resumer_of(value(code).as<Bytecode>());
+  const Ref resumer = load(code, reference_at(offsetof(Bytecode, resumer)));
+  observe(is_same(resumer, Value()));
+  return call_compiled(load(resumer, member::function_code), resumer, std::array{generator, sent, when_finished});
 }
 
 void Recorder::suspend(Ref generator, bool has_started) {
@@ -67,6 +87,12 @@ void Recorder::record_delegate(const Instruction& at) {
     slot(at.a) = item == Ref::none ? none() : item;
     top().position = item == Ref::none ? done : next;
     return;
+  }
+  if (const Ref outcome = call_resumer(iterator, sent, none()); outcome != Ref::none) {
+    if (!succeeded(outcome)) return;
+    slot(at.a) = outcome;
+    return guard_branch(apply(Opcode::int_equal, load(iterator, member::generator_state), Generator::finished), done,
+                        next);
   }
   const Ref outcome = call(helper::delegate, {iterator, sent});
   if (!succeeded(outcome)) return;

@@ -282,6 +282,11 @@ void Recorder::record_next_item(Ref iterator) {
   const Ref exhausted = reference(Value::exhausted());
   // The guards below must also tell an iterator from a range or sequence with a cursor.
   observe(is_same(slot(instruction().b + 1), Value::none()));
+  if (resume_generator(iterator, none())) return;
+  if (const Ref item = call_resumer(iterator, none(), exhausted); item != Ref::none) {
+    if (succeeded(item)) complete(item);
+    return;
+  }
   if (is_generic()) return complete_call(helper::next_item, {iterator});
   if (can_step(concrete, 0)) {
     const Ref item = step(iterator);
@@ -289,7 +294,6 @@ void Recorder::record_next_item(Ref iterator) {
     slot(instruction().a) = item;
     return advance();
   }
-  if (resume_generator(iterator, none())) return;
   if (exact_layout(concrete) == Layout::set_iterator && guard_shape(iterator))
     return complete_call(helper::next_in_set, {iterator});
   if (Function* method = script_method(iterator, Special::next)) {

@@ -136,6 +136,7 @@ void Recorder::push(Bytecode* code, Ref function, ReturnMode mode) {
   InlinedFrame frame{nullptr, code, 0, mode, function};
   frame.outer_slot_count = outer_slots_.size();
   frame.was_entered_here = true;
+  frame.first_operation = trace.size();
   frame.registers.assign(code->prototype().register_count + 1, Ref::none);
   if (!frames_.empty()) {
     frame.caller = context();
@@ -147,6 +148,9 @@ void Recorder::push(Bytecode* code, Ref function, ReturnMode mode) {
 }
 
 void Recorder::pop() {
+  if (top().was_entered_here)
+    top().code->inlined_size =
+        std::max(top().code->inlined_size, static_cast<std::int32_t>(trace.size() - top().first_operation));
   outer_slots_.resize(top().outer_slot_count);
   frames_.pop_back();
   retry_exit_ = -1;
@@ -322,16 +326,17 @@ void Recorder::guard_branch(Ref condition, std::int32_t if_true, std::int32_t if
   top().position = truth ? if_true : if_false;
 }
 
-void Recorder::branch(Ref condition) {
+void Recorder::branch(Ref condition, bool may_retry) {
   const std::int32_t target = top().position + instruction().d;
   const std::int32_t next = top().position + 1;
-  instruction().flags != 0 ? guard_branch(condition, target, next) : guard_branch(condition, next, target);
+  const auto [if_true, if_false] = instruction().flags != 0 ? std::pair(target, next) : std::pair(next, target);
+  if (!may_retry || !select_between(condition, if_true, if_false)) guard_branch(condition, if_true, if_false);
 }
 
 // For an instruction whose outcome is a truth value, given as 0 or 1.
-void Recorder::complete_test(Ref flag) {
+void Recorder::complete_test(Ref flag, bool may_retry) {
   const Instruction& at = instruction();
-  if (traits_of(at.operation).flow == Flow::branch) return branch(flag);
+  if (traits_of(at.operation).flow == Flow::branch) return branch(flag, may_retry);
   const bool is_negated = at.operation == Operation::logical_not ||
                           ((at.operation == Operation::is || at.operation == Operation::contains) && at.flags != 0);
   slot(at.a) = apply(Opcode::box_bool, is_negated ? negated(flag) : flag);
@@ -364,8 +369,8 @@ void Recorder::complete(Ref outcome) {
     default:
       if (at.operation == Operation::logical_not || at.operation == Operation::contains ||
           traits_of(at.operation).flow == Flow::branch)
-        return complete_test(opcode_of(outcome) == Opcode::box_bool ? trace[outcome][0]
-                                                                    : apply(Opcode::unbox_bool, outcome));
+        return complete_test(
+            opcode_of(outcome) == Opcode::box_bool ? trace[outcome][0] : apply(Opcode::unbox_bool, outcome), false);
   }
   slot(at.a) = outcome;
   advance();

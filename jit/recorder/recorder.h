@@ -13,10 +13,6 @@
 
 namespace viper::jit {
 
-// Compiled code is entered, and makes a call, only with this many levels of recursion to spare. So inlined frames need
-// no check, and the interpreter raises RecursionError at exactly the right depth.
-inline constexpr std::int64_t depth_margin = 40;
-
 // Runs a function whose parameters are already bound.
 Value call_bound(Vm& vm, Function* function, std::span<const Word> parameters);
 
@@ -72,6 +68,7 @@ class Recorder final : public Builder {
     Ref receiver = Ref::none;
     std::vector<Ref> registers;
     std::size_t outer_slot_count = 0;
+    std::size_t first_operation = 0;
     bool was_entered_here = false;  // as opposed to before this trace began
     std::vector<std::int32_t> passed_headers;
   };
@@ -98,16 +95,21 @@ class Recorder final : public Builder {
   void record(const Instruction& at);
   void advance() { ++top().position; }
   void finish_with(Ref value);
-  void branch(Ref condition);
+  void branch(Ref condition, bool may_retry);
   void guard_branch(Ref condition, std::int32_t if_true, std::int32_t if_false);
   void complete(Ref outcome);
-  void complete_test(Ref flag);
+  void complete_test(Ref flag, bool may_retry = true);
   void leave_frame(Ref outcome, bool has_finished_generator);
   Ref call(const Helper& helper, Refs arguments);
   Ref call(const Helper& helper, std::initializer_list<Ref> arguments) { return call(helper, Refs(arguments)); }
   bool succeeded(Ref outcome);
   void complete_call(const Helper& helper, std::initializer_list<Ref> arguments);
   void complete_native(const Helper& helper, NativeBody body, Refs values, Tuple* keywords = nullptr);
+
+  // selection.cpp
+  bool is_selectable(Ref ref);
+  bool run_arm(std::span<const std::int32_t> positions, std::vector<Ref>& registers);
+  bool select_between(Ref condition, std::int32_t if_true, std::int32_t if_false);
 
   // variables.cpp
   Ref read_name(NameCell* cell);
@@ -202,6 +204,7 @@ class Recorder final : public Builder {
 
   // generators.cpp
   bool resume_generator(Ref generator, Ref sent, Layout layout = Layout::generator);
+  Ref call_resumer(Ref generator, Ref sent, Ref when_finished);
   void suspend(Ref generator, bool has_started);
   void record_start_generator();
   void record_yield(const Instruction& at);
