@@ -4,6 +4,7 @@
 #include "embed/settings.h"
 #include "embed/watchdog.h"
 #include "interp/interpreter.h"
+#include "runtime/gc/collector.h"
 #include "runtime/vm.h"
 
 namespace viper {
@@ -24,6 +25,8 @@ struct Machine {
     report("compile_seconds", statistics.compile_seconds);
     report("bytes_allocated", static_cast<std::int64_t>(vm.heap.bytes_allocated()));
     report("collections", static_cast<std::int64_t>(vm.heap.collections()));
+    report("pause_seconds", vm.heap.collector().pause_seconds);
+    report("longest_pause_seconds", vm.heap.collector().longest_pause_seconds);
   }
 
   jit::Statistics statistics;

@@ -4,25 +4,47 @@ import argparse
 import os
 import signal
 import sys
+from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 from typing import NoReturn
 
 import bench
+import engines
 import lint
 import packages
 from build import build_vjit
+from chart import draw_chart
 from fuzz.command import add_subcommands, fuzz
 from project import Failure, positive
+from report import print_results
+from results import Results
 from scripts import write_expected_output
 from startup import compare_startup
+from targets import print_targets
 from testing import test
 
 
 def engine_names(text: str) -> list[str]:
     names = text.split(",")
-    if not set(names) <= set(bench.ENGINE_NAMES):
-        raise argparse.ArgumentTypeError(f"choose from {','.join(bench.ENGINE_NAMES)}")
+    if not set(names) <= set(engines.NAMES):
+        raise argparse.ArgumentTypeError(f"choose from {','.join(engines.NAMES)}")
     return names
+
+
+def scales(text: str) -> list[Fraction]:
+    with suppress(ValueError, ZeroDivisionError):
+        factors = [Fraction(part) for part in text.split(",")]
+        if min(factors) > 0:
+            return factors
+    raise argparse.ArgumentTypeError(f"{text!r} is not a list of positive factors, such as 1/20,1,10")
+
+
+def executable(text: str) -> Path:
+    path = Path(text).resolve()
+    if not (path.is_file() and os.access(path, os.X_OK)):
+        raise argparse.ArgumentTypeError(f"{path} is not an executable file")
+    return path
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -45,15 +67,23 @@ def make_parser() -> argparse.ArgumentParser:
 
     add_subcommands(commands.add_parser("fuzz", help="run a fuzzer, or with none the slice that CI runs"))
 
-    command = commands.add_parser("bench", help="compare vjit with CPython and PyPy")
-    command.add_argument("names", nargs="*", metavar="NAME", help="suites or programs in bench/ (default: core)")
-    command.add_argument("--runs", type=positive, metavar="N", help="keep the best of N (default: 3; --startup: 300)")
-    command.add_argument("--vjit", type=Path, metavar="PATH", help="measure this binary and build nothing")
+    command = commands.add_parser("bench", help="compare vjit with its peers, or with another build")
+    command.add_argument("names", nargs="*", metavar="NAME", help="suites or programs in bench/, or all (default: core)")
+    command.add_argument("--runs", type=positive, metavar="N", help="run each N times (default: 3; --startup: 300)")
+    command.add_argument("--scale", type=scales, default=[Fraction(1)], metavar="FACTORS",
+                         help="multiples of each program's usual size, such as 1/20,1,10")
+    command.add_argument("--vjit", type=executable, metavar="PATH", help="measure this binary and build nothing")
+    command.add_argument("--save", type=Path, metavar="FILE", help="also write the results as JSON, for ./dev report")
     choice = command.add_mutually_exclusive_group()
-    choice.add_argument("--only", type=engine_names, default=bench.ENGINE_NAMES, metavar="ENGINES",
-                        help=f"some of {','.join(bench.ENGINE_NAMES)}")
+    choice.add_argument("--only", type=engine_names, default=engines.NAMES, metavar="ENGINES",
+                        help=f"some of {','.join(engines.NAMES)}")
+    choice.add_argument("--against", type=executable, metavar="PATH", help="compare with this other build of vjit")
     choice.add_argument("--passes", action="store_true", help="show the slowdown without each optimizer pass")
     choice.add_argument("--startup", action="store_true", help="compare a one-line script with luajit")
+
+    command = commands.add_parser("report", help="print the tables and targets from saved benchmark results")
+    command.add_argument("files", nargs="+", type=Path, metavar="FILE", help="where two overlap, the later one counts")
+    command.add_argument("--chart", type=Path, metavar="SVG", help="also draw the speed-ups over CPython")
     return parser
 
 
@@ -66,15 +96,27 @@ def run_vjit(arguments: list[str]) -> NoReturn:
 def run_benchmarks(options: argparse.Namespace) -> bool:
     programs = bench.select_programs(options.names)
     packages.require(packages.MEASURE)
-    vjit = options.vjit.resolve() if options.vjit else build_vjit()
-    if not (vjit.is_file() and os.access(vjit, os.X_OK)):
-        raise Failure(f"{vjit} is not an executable file")
+    vjit = options.vjit or build_vjit()
     if options.startup:
         compare_startup(vjit, options.runs or 300)
         return True
-    if options.passes:
-        return bench.compare_passes(vjit, programs, options.runs or 3)
-    return bench.compare_engines(bench.select_engines(vjit, options.only), programs, options.runs or 3)
+    if options.against:
+        chosen = engines.two_builds(vjit, options.against)
+    elif options.passes:
+        chosen = engines.without_each_pass(vjit)
+    else:
+        chosen = engines.select(vjit, options.only)
+    results = bench.run(chosen, programs, options.scale, options.runs or 3, options.save)
+    print_results(results)
+    return results.all_worked()
+
+
+def report(files: list[Path], chart: Path | None) -> None:
+    results = Results.load(files)
+    print_results(results)
+    print_targets(results)
+    if chart:
+        chart.write_text(draw_chart(results))
 
 
 def run_command(arguments: list[str]) -> bool:
@@ -98,6 +140,8 @@ def run_command(arguments: list[str]) -> bool:
             return fuzz(options)
         case "bench":
             return run_benchmarks(options)
+        case "report":
+            report(options.files, options.chart)
     return True
 
 

@@ -1,6 +1,8 @@
 """Measures one run of a whole process."""
 
 import os
+import platform
+import re
 import resource
 import subprocess
 import tempfile
@@ -8,6 +10,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from project import CORES
 
 CPU_LIMIT_SECONDS = 300
 
@@ -48,3 +52,9 @@ def wall_seconds(command: Sequence[str]) -> float:
     start = time.perf_counter()
     os.waitpid(os.posix_spawn(command[0], list(command), os.environ, file_actions=[discard_stdout]), 0)
     return time.perf_counter() - start
+
+
+def describe_machine() -> str:
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    system = platform.freedesktop_os_release()["PRETTY_NAME"]
+    return f"{processor[1] if processor else platform.machine()}, {CORES} cores, {system}"

@@ -6,6 +6,7 @@
 #endif
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
@@ -181,6 +182,7 @@ void Collector::handle_the_dead(bool major) {
 void Collector::collect(bool major) {
   if (vm.execution.stack_base == 0 || is_collecting_) return;
   is_collecting_ = true;
+  const auto start = std::chrono::steady_clock::now();
   __builtin_unwind_init();  // Puts the callee-saved registers on the stack, where the scan finds them.
   for (FreeRun& run : vm.heap.runs) young_bytes -= space.give_back(run);
   if (is_stressed && collections % 16 == 0) check_barriers();
@@ -207,6 +209,9 @@ void Collector::collect(bool major) {
 
   handle_the_dead(major);
   plan_next_collection(major);
+  const double pause = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  pause_seconds += pause;
+  longest_pause_seconds = std::max(longest_pause_seconds, pause);
   is_collecting_ = false;
 }
 

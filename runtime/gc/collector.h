@@ -33,6 +33,8 @@ class Collector {
   std::size_t earlier_bytes = 0;  // allocated before the last collection
   std::size_t limit;
   std::size_t collections = 0;
+  double pause_seconds = 0;
+  double longest_pause_seconds = 0;
   bool is_stressed = false;
 
   Registry to_destroy;

@@ -116,6 +116,12 @@ class FlagTest(CommandTest):
                     self.assertLessEqual(COUNTERS, set(counters))
                     self.assertGreater(counters["bytes_allocated"], 0)
 
+    def test_statistics_time_the_collections(self):
+        self.vjit("--jit-stats=counters.json", "-c", "import gc; gc.collect(); gc.collect()")
+        counters = json.loads((self.folder / "counters.json").read_text())
+        self.assertGreater(counters["longest_pause_seconds"], 0)
+        self.assertGreater(counters["pause_seconds"], counters["longest_pause_seconds"])
+
     def test_unwritable_statistics_stop_the_run(self):
         self.assert_fails(2, "cannot write to 'absent/out.json'", "--jit-stats=absent/out.json", "-c", "print('ran')")
 

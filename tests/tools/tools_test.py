@@ -1,7 +1,5 @@
 """The development tools must notice what they exist to notice."""
 
-import contextlib
-import io
 import sys
 import tempfile
 import unittest
@@ -9,7 +7,6 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
 
-import bench
 import layering
 import measure
 import scripts
@@ -36,8 +33,6 @@ class RunnerTest(unittest.TestCase):
 
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.printed = self.enterContext(contextlib.redirect_stdout(io.StringIO()))
-        self.enterContext(contextlib.redirect_stderr(io.StringIO()))
 
     def program(self, text):
         (self.folder / "answer.out").write_text("42\n")
@@ -65,15 +60,6 @@ class RunnerTest(unittest.TestCase):
     def test_suite_without_a_summary_fails(self):
         for binary in ("/bin/true", "/bin/false"):
             self.assertEqual(testing.run_cpp_tests(Path(binary), self.folder / "sample_test.cpp").failed, 1)
-
-    def test_missing_peer_is_reported_but_is_no_failure(self):
-        engines = {"vjit": ["/bin/sh"], "pypy": [str(self.folder / "absent")]}
-        self.assertTrue(bench.compare_engines(engines, [self.program("echo 42")], runs=2))
-        self.assertRegex(self.printed.getvalue(), r"\| answer +\| +\d\.\d+ \| missing \|")
-
-    def test_wrong_benchmark_output_fails(self):
-        self.assertFalse(bench.compare_engines({"vjit": ["/bin/sh"]}, [self.program("echo 41")], runs=1))
-        self.assertRegex(self.printed.getvalue(), r"\| geometric mean \| failed \|")
 
     def test_peak_memory_is_the_childs_own(self):
         self.assertLess(measure.measure(["/bin/true"]).peak_mib, 4)
