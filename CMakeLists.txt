@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(vjit VERSION 0.1.0 LANGUAGES CXX)
 
 option(VJIT_SANITIZE "Build with AddressSanitizer, UndefinedBehaviorSanitizer and internal checks" OFF)
+option(VJIT_COVERAGE "Count the lines of jit/ that run, for gcov" OFF)
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
@@ -24,6 +25,13 @@ target_include_directories(vjit_objects PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_S
 target_link_libraries(vjit_objects PUBLIC vjit_dependencies)
 # Only embed/ sees the version, so a new release number recompiles little.
 set_property(SOURCE ${embed_sources} APPEND PROPERTY COMPILE_DEFINITIONS VJIT_VERSION="${PROJECT_VERSION}")
+
+if(VJIT_COVERAGE)
+  file(GLOB_RECURSE jit_sources jit/*.cpp)
+  set_property(SOURCE ${jit_sources} APPEND PROPERTY COMPILE_OPTIONS --coverage -O0)
+  target_link_options(vjit_dependencies INTERFACE --coverage LINKER:--wrap=_Exit)
+  target_sources(vjit_objects PRIVATE cmake/coverage_exit.cpp)
+endif()
 
 if(cli_sources)
   add_executable(vjit ${cli_sources})

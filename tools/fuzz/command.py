@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import packages
 from build import build_vjit
+from fuzz.coverage import measure_coverage
 from fuzz.engines import modes_for
 from fuzz.generator import generate
 from fuzz.programs import Campaign
@@ -55,6 +56,12 @@ def add_programs(subcommands: Subcommands) -> None:
     parser.set_defaults(action=action)
 
 
+def add_coverage(subcommands: Subcommands) -> None:
+    parser = subcommands.add_parser("coverage", help="list the lines of jit/ that the random programs miss")
+    add_campaign_options(parser, "1-1000")
+    parser.set_defaults(action=lambda options: measure_coverage(options.seeds, options.jobs))
+
+
 def add_show(subcommands: Subcommands) -> None:
     def action(options: argparse.Namespace) -> bool:
         print(generate(options.seed), end="")
@@ -69,7 +76,7 @@ def add_show(subcommands: Subcommands) -> None:
 
 def add_subcommands(parser: argparse.ArgumentParser) -> None:
     subcommands = parser.add_subparsers(metavar="FUZZER")
-    for add in add_programs, add_show:
+    for add in add_programs, add_coverage, add_show:
         add(subcommands)
     parser.set_defaults(action=run_slice)
 

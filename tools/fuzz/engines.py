@@ -97,5 +97,6 @@ def modes_for(seed: int) -> list[Mode]:
         (0.2, f"--jit-param=trace_limit={chance.choice((20, 60, 200))}"),
         (0.2, f"--jit-param=retrace_limit={chance.choice((0, 1, 20))}"),
         (0.1, f"--jit-param=max_retrace_guards={chance.choice((0, 10))}"),
+        (0.02, "--jit-dump=recorded,optimized,asm"),
     ]
     return [tuple(thresholds()), (*thresholds(), *(flag for share, flag in oddities if chance.random() < share))]

@@ -50,7 +50,7 @@ class Campaign:
         for mode in modes:
             if fault is None and mode != INTERPRETER:
                 compiled = run_vjit(self.vjit, mode, source, cpu_seconds)
-                fault = compare(mode, compiled, compiled == interpreted)
+                fault = compare(mode, compiled, compiled.output == interpreted.output)
         return fault
 
     def save(self, seed: int, source: str, fault: Fault, oracle: Oracle) -> str:

@@ -13,7 +13,9 @@ def replacements(node: ast.AST) -> Iterator[list[ast.AST]]:
             yield [*node.orelse]
     if isinstance(node, ast.expr) and not isinstance(node, ast.Constant | ast.Name):
         yield [ast.Constant(1)]
-        yield from ([child] for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.expr):
+                yield [child]
 
 
 class Reducer:
@@ -42,7 +44,8 @@ class Reducer:
         for index in reversed(range(len(nodes))):
             before = nodes[:]
             if isinstance(nodes[index], kinds) and not (isinstance(nodes[index], ast.Pass) and len(nodes) == 1):
-                for replacement in [], *replacements(nodes[index]):
+                options: list[list[ast.AST]] = [[], *replacements(nodes[index])]
+                for replacement in options:
                     nodes[index:index + 1] = replacement
                     if is_body and not nodes:
                         nodes.append(ast.Pass())
