@@ -1,12 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
-project(vjit VERSION 0.1.0 LANGUAGES CXX)
+project(vjit VERSION 0.1.0 DESCRIPTION "Embeddable tracing JIT for Viper, a subset of Python" LANGUAGES CXX)
 
+option(VJIT_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(VJIT_SANITIZE "Build with AddressSanitizer, UndefinedBehaviorSanitizer and internal checks" OFF)
 option(VJIT_COVERAGE "Count the lines of jit/ that run, for gcov" OFF)
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/embedded_sources.cmake)
+include(cmake/libraries.cmake)
 include(cmake/library_images.cmake)
 include(cmake/native_modules.cmake)
 
@@ -14,8 +16,9 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS runtime/*.cpp interp/*.cpp jit/
 file(GLOB_RECURSE embed_sources CONFIGURE_DEPENDS embed/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/tests/package/[^/]*$")  # Programs of their own.
 
-# Everything below the command line, compiled once for the command and the tests.
+# Everything below the command line, compiled once for the command, the libraries and the tests.
 add_library(vjit_objects OBJECT ${core_sources} ${embed_sources} cmake/asmjit_stderr.cpp)
 vjit_embed_sources(vjit_objects)
 vjit_register_modules(vjit_objects)
@@ -40,8 +43,18 @@ if(cli_sources)
   target_link_options(vjit PRIVATE -no-pie)
 endif()
 
-find_package(doctest CONFIG QUIET)
-if(doctest_FOUND)
+vjit_add_libraries(vjit_objects vjit_library_images)
+
+if(VJIT_INSTALL)
+  include(cmake/package.cmake)
+else()
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)  # A parent project builds only what it links.
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(doctest CONFIG QUIET)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND doctest_FOUND)
   add_executable(vjit_tests EXCLUDE_FROM_ALL ${test_sources})
   target_link_libraries(vjit_tests PRIVATE vjit_objects doctest::doctest)
   # Test bodies take far longer to optimise than to run.

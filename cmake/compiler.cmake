@@ -4,15 +4,21 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug" FORCE)
-endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug" FORCE)
+  endif()
+  set(strict -Werror)
+else()
+  include(${CMAKE_CURRENT_LIST_DIR}/subproject.cmake)
+  set(strict "")
+endif()
+
 add_compile_options(
-  -Wall -Wextra -Wshadow -Werror  # Not -Wpedantic: the interpreter dispatches by computed goto.
+  -Wall -Wextra -Wshadow ${strict}  # Not -Wpedantic: the interpreter dispatches by computed goto.
   -Wno-missing-field-initializers # A TypeSpec names only the slots that it fills.
   -Wno-unused-parameter           # Slots share one signature, whatever each of them needs.
   -Wno-invalid-offsetof           # Compiled code reads the fields of structs that extend Object.
