@@ -1,4 +1,5 @@
 // Records operators, comparisons and truth tests.
+#include <algorithm>
 #include <cmath>
 
 #include "jit/recorder/recorder.h"
@@ -132,9 +133,12 @@ void Recorder::record_binary(BinaryOperator operation, bool in_place, Ref left, 
     const Ref outcome = float_arithmetic(operation, first, as_number(right));
     return outcome == Ref::none ? generic(leaf) : complete(apply(box_float, outcome));
   }
+  if (const Ref outcome = complex_arithmetic(operation, left, right); outcome != Ref::none) return complete(outcome);
   if (operation == BinaryOperator::add && value(right).is_exact<Str>() && guard_exact<Str>(left) &&
-      guard_exact<Str>(right))
-    return complete_call(helper::concatenate, {left, right});
+      guard_exact<Str>(right)) {
+    const Ref joined = joined_constants(std::array{left, right});
+    return joined != Ref::none ? complete(joined) : complete_call(helper::concatenate, {left, right});
+  }
   if (operation == BinaryOperator::multiply && !in_place && value(right).is_small_int() && guard_exact<List>(left))
     return complete_call(helper::repeat_list, {left, as_int(right)});
   if (guard_plain(left) && guard_plain(right)) return generic(leaf);
@@ -177,6 +181,8 @@ void Recorder::record_unary(UnaryOperator operation, Ref operand) {
     if (operation == UnaryOperator::plus) return complete(operand);
     return complete(
         apply(box_float, apply(operation == UnaryOperator::negate ? float_negate : float_absolute, contents)));
+  } else if (operation == UnaryOperator::absolute && is_complex(operand) && !is_generic()) {
+    if (const Ref magnitude = complex_magnitude(operand); magnitude != Ref::none) return complete(magnitude);
   } else if (Function* method = script_method(
                  operand, static_cast<Special>(static_cast<int>(Special::neg) + static_cast<int>(operation)))) {
     if (call_function(method, {operand})) return;
@@ -219,6 +225,32 @@ Ref Recorder::compare_strings(Comparison comparison, Ref left, Ref right) {
   return compare_numbers(comparison, first, code_of(right), false);
 }
 
+// For short tuples of ints or, to test equality, of strings too.
+Ref Recorder::compare_tuples(Comparison comparison, Ref left, Ref right) {
+  constexpr std::int64_t longest = 4;
+  const bool is_equality = comparison == Comparison::equal || comparison == Comparison::not_equal;
+  const std::span<const Value> first = value(left).as<Tuple>()->span();
+  const std::span<const Value> second = value(right).as<Tuple>()->span();
+  const auto are_alike = [&](Value one, Value other) {
+    return (one.is_small_int() && other.is_small_int()) ||
+           (is_equality && one.is_exact<Str>() && other.is_exact<Str>());
+  };
+  if (chain() > 1 || std::ssize(first) > longest || !std::ranges::equal(first, second, are_alike)) return Ref::none;
+  promote(plain_length(left));
+  promote(plain_length(right));
+  // From the last items to the first: each pair has the say unless it is equal.
+  Ref outcome = integer(apply_comparison(comparison, 0, 0) ? 1 : 0);
+  for (std::size_t index = first.size(); index-- > 0;) {
+    const Ref one = load(left, member::tuple_item(index));
+    const Ref other = load(right, member::tuple_item(index));
+    const Ref is_equal = compare_plainly(Comparison::equal, one, other);
+    outcome = select(
+        is_equal, outcome,
+        is_equality ? integer(comparison == Comparison::equal ? 0 : 1) : compare_plainly(comparison, one, other));
+  }
+  return outcome;
+}
+
 // 0 or 1, for operands whose comparison runs no script code.
 Ref Recorder::compare_plainly(Comparison comparison, Ref left, Ref right) {
   if (WideInts wide(*this);
@@ -245,6 +277,7 @@ Ref Recorder::compare_plainly(Comparison comparison, Ref left, Ref right) {
   }
   if (value(right).is_exact<Str>() && guard_exact<Str>(left) && guard_exact<Str>(right))
     return compare_strings(comparison, left, right);
+  if (value(left).is_exact<Tuple>() && value(right).is_exact<Tuple>()) return compare_tuples(comparison, left, right);
   if (comparison != Comparison::equal && comparison != Comparison::not_equal) return Ref::none;
 
   // Where neither side has an opinion, equality is identity.

@@ -3,7 +3,8 @@
 
 #include "interp/bytecode/primitives.h"
 #include "interp/helpers.h"
-#include "jit/recorder/recorder.h"
+#include "jit/recorder/intrinsics/intrinsics.h"
+#include "runtime/objects/members.h"
 
 namespace viper::jit {
 namespace {
@@ -62,10 +63,8 @@ void Recorder::record_call(Ref callee, std::vector<Ref> values, Tuple* keywords)
     return call_native(value(promote(callee)).as<NativeFunction>(), values, keywords);
   } else if (concrete.is<Class>()) {
     if (construct(value(promote(callee)).as<Class>(), values, keywords)) return;
-  } else if (concrete == find_in_class(vm, core_class(vm, Layout::tuple), vm.name(Special::construct)) &&
-             keywords == nullptr) {
-    promote(callee);
-    if (record_tuple_subclass(values)) return;
+  } else if (class_of(vm, concrete)->spec == &slot_wrapper_type) {
+    if (keywords == nullptr && Intrinsics(*this, values).call_slot_wrapper(callee)) return;
   } else if (Function* method = script_method(callee, Special::call)) {
     std::vector<Ref> with_self{callee};
     with_self.insert(with_self.end(), values.begin(), values.end());
@@ -208,23 +207,42 @@ bool Recorder::call_any_function(Ref function, Refs values) {
   return true;
 }
 
+bool Recorder::construct_through_new(Class* type, Refs values, Tuple* keywords) {
+  const AttributePlan maker = plan_get(vm, type, vm.name(Special::construct));
+  if (type->overrides(Special::init) || type->native->initialize != nullptr ||
+      maker.action != AttributeAction::constant || frames_.size() + 3 > most_frames)
+    return false;
+  std::vector<Ref> all{reference(maker.target), reference(type)};
+  all.insert(all.end(), values.begin(), values.end());
+  return call_function(reference(hidden_function(vm, "protocols", "construct")), all, keywords);
+}
+
 bool Recorder::construct(Class* type, Refs values, Tuple* keywords) {
-  if (keywords == nullptr && type->spec != nullptr && record_conversion(type, values)) return true;
+  if (Intrinsics intrinsics(*this, values);
+      type->spec != nullptr && !is_generic() &&
+      (keywords == nullptr ? intrinsics.convert(type) : intrinsics.convert_keywords(type, keywords)))
+    return true;
   depend_on(type);
   depend_on(class_of(vm, type));
   if (keywords == nullptr && values.size() <= most_inline_items && is_plain_exception_class(vm, type)) {
     complete(new_exception(type, values));
     return true;
   }
-  if (type->overrides(Special::construct) && !type->overrides(Special::init) &&
-      !class_of(vm, type)->overrides(Special::call) &&
-      type->native->initialize == core_class(vm, Layout::object)->native->initialize &&
-      frames_.size() + 3 <= most_frames) {
-    const AttributePlan maker = plan_get(vm, type, vm.name(Special::construct));
-    if (maker.action != AttributeAction::constant) return false;
-    std::vector<Ref> all{reference(maker.target), reference(type)};
-    all.insert(all.end(), values.begin(), values.end());
-    return call_function(reference(hidden_function(vm, "protocols", "construct")), all, keywords);
+  if (class_of(vm, type)->overrides(Special::call)) {
+    const Value method = find_special(vm, type, Special::call);
+    std::vector<Ref> with_class{reference(type)};
+    with_class.insert(with_class.end(), values.begin(), values.end());
+    return method.is<Function>() && call_function(reference(method), with_class, keywords);
+  }
+  if (type->overrides(Special::construct)) return construct_through_new(type, values, keywords);
+  const bool is_exception = type->native->construct == exception_type.construct && type->overrides(Special::init) &&
+                            !type->overrides(Special::del);
+  if (const Value initializer = find_in_class(vm, type, vm.name(Special::init));
+      is_exception && initializer.is<Function>() && values.size() <= most_inline_items) {
+    std::vector<Ref> with_self{
+        new_exception(type, values.first(values.size() - (keywords != nullptr ? keywords->length : 0)))};
+    with_self.insert(with_self.end(), values.begin(), values.end());
+    return call_function(reference(initializer), with_self, keywords, with_self[0]);
   }
   const ConstructionPlan plan = plan_construction(vm, type);
   if (plan.shape == nullptr || (plan.initializer == nullptr && !values.empty())) return false;
@@ -246,7 +264,7 @@ void Recorder::call_native(NativeFunction* function, Refs values, Tuple* keyword
       keywords == nullptr && values.size() >= function->fewest_arguments && values.size() <= function->most_arguments &&
       (!has_self || (!is_generic() && has_class(vm, value(values[0]), function->owner) && guard_shape(values[0])));
   if (keywords == nullptr && (is_direct || function->body == nullptr) && !is_generic() &&
-      record_intrinsic(function, values))
+      Intrinsics(*this, values).call(function))
     return;
   if (function->body == nullptr && function->script_body &&
       call_function(reference(function->script_body.get()), values, keywords))
@@ -272,9 +290,7 @@ void Recorder::record_primitive(const Instruction& at) {
   switch (is_generic() ? PrimitiveId::import_name : static_cast<PrimitiveId>(at.d)) {
     case PrimitiveId::iterate: return record_iterate(run[0]);
     case PrimitiveId::type_of: return complete(reference(guard_shape(run[0])));
-    case PrimitiveId::set_add:
-      if (add_member(run[0], run[1])) return complete(none());
-      break;
+
     case PrimitiveId::handled_exception:
       if (const Ref handled = load(vm_address(), member::handled); !observe(is_same(handled, Value::none())))
         return complete(handled);
@@ -296,7 +312,8 @@ void Recorder::record_primitive(const Instruction& at) {
         return complete(new_tuple(items));
       }
       break;
-    default: break;
+    default:
+      if (!is_generic() && Intrinsics(*this, run).primitive(static_cast<PrimitiveId>(at.d))) return;
   }
   complete_native(helper::native, primitive_at(at.d).body, run);
 }

@@ -4,11 +4,13 @@
 
 #include "interp/helpers.h"
 #include "runtime/objects/dict.h"
+#include "runtime/objects/dict_table.h"
 #include "runtime/objects/exception.h"
 #include "runtime/objects/float.h"
 #include "runtime/objects/generator.h"
 #include "runtime/objects/int.h"
-#include "runtime/objects/set.h"
+#include "runtime/objects/keys.h"
+#include "runtime/objects/set_table.h"
 #include "runtime/protocols/containers.h"
 #include "runtime/protocols/operators.h"
 
@@ -36,7 +38,20 @@ Word product_modulo(Word factor, Word multiplier, Word addend, Word modulus) {
   return modulus != 0 ? static_cast<Word>((static_cast<unsigned __int128>(factor) * multiplier + addend) % modulus) : 0;
 }
 Word unsigned_quotient(Word dividend, Word divisor) { return divisor != 0 ? dividend / divisor : 0; }
-double power_of(double base, double exponent) { return std::pow(base, exponent); }
+// `pow` is off by less than 0.53 of the last place. So it must give the rounded square whenever the true one is nearer
+// to that than 0.46.
+double power_of(double base, double exponent) {
+  const double square = base * base;
+  if (exponent != 2 || !(square > 0x1p-900 && square < 0x1p900)) return std::pow(base, exponent);
+  const double scaled = base * (0x1p27 + 1);
+  const double high = scaled - (scaled - base);
+  const double low = base - high;
+  const double error = ((high * high - square) + 2 * high * low) + low * low;
+  const double binade = std::bit_cast<double>((word_of(square) - 1) >> 52 << 52);
+  return std::fabs(error) < binade * (0.46 * 0x1p-52) ? square : std::pow(base, exponent);
+}
+double hypotenuse_of(double first, double second) { return std::hypot(first, second); }
+std::int64_t hash_if_plain(Vm& vm, Value key) { return viper::plain_hash(vm, key); }
 double sine_of(double angle) { return std::sin(angle); }
 double cosine_of(double angle) { return std::cos(angle); }
 double exponential_of(double number) { return std::exp(number); }
@@ -120,12 +135,16 @@ HELPER(find_int_key, viper::find_int_key, integer, pure, with_vm, regions(Region
 HELPER(insert_key, insert_plain_key, nothing, effectful, with_vm, 0, tables);
 HELPER(find_member, find_plain_member, integer, pure, with_vm, regions(Region::table));
 HELPER(insert_member, insert_plain_member, nothing, effectful, with_vm, 0, tables);
+HELPER(remove_entry, viper::remove_entry, nothing, effectful, with_vm, 0, tables);
+HELPER(remove_member, viper::remove_member, nothing, effectful, plain, 0, tables);
+HELPER(plain_hash, hash_if_plain, integer, pure, with_vm, regions(Region::table));
 HELPER(skip_deleted, next_live_entry, integer, pure, plain, regions(Region::table));
 HELPER(link_context, viper::link_context, nothing, effectful, plain, 0, regions(Region::exception));
 HELPER(generator_failed, note_generator_failed, nothing, runs_script);
 HELPER(float_modulo, quick_modulo, floating, pure, plain);
 HELPER(float_floor_divide, viper::float_floor_divide, floating, pure, plain);
 HELPER(float_power, power_of, floating, pure, plain);
+HELPER(hypotenuse, hypotenuse_of, floating, pure, plain);
 HELPER(sine, sine_of, floating, pure, plain);
 HELPER(cosine, cosine_of, floating, pure, plain);
 HELPER(exponential, exponential_of, floating, pure, plain);

@@ -174,8 +174,24 @@ Ref Recorder::plain_contains(Ref container, Ref item) {
     const Ref entry = find_key(container, item);
     return entry == Ref::none ? entry : apply(int_not_equal, entry, 0);
   }
+  if (value(item).is_small_int() && guard_exact<viper::Range>(container)) {
+    const Ref start = as_int(load(container, member::range_start));
+    const Ref stop = as_int(load(container, member::range_stop));
+    if (start == Ref::none || stop == Ref::none ||
+        !observe(is_same(load(container, member::range_step), Value::small_int(1))))
+      return Ref::none;
+    const Ref is_past_start = apply(int_less_equal, start, as_int(item));
+    return apply(int_and, is_past_start, apply(int_less, as_int(item), stop));
+  }
   if (value(item).is_exact<Str>() && guard_exact<Str>(container) && guard_exact<Str>(item)) {
     const Str* text = concrete.as<Str>();
+    if (is_constant(container) && opcode_of(item) == box_character && text->length > 2) {
+      Tuple* table = allocate_tuple(vm, std::ssize(vm.characters));
+      for (std::int64_t code = 0; code < table->length; ++code) table->set(code, Value::boolean(false));
+      for (std::int64_t index = 0; index < text->length; ++index)
+        if (text->at(index) < table->length) table->set(text->at(index), Value::boolean(true));
+      return apply(unbox_bool, load(reference(table), trace[item][0], member::tuple_items));
+    }
     if (!is_constant(container) || text->length > most_comparisons ||
         !observe(apply(int_equal, load(item, member::str_length), 1)))
       return call(helper::has_substring, {container, item});
@@ -239,6 +255,18 @@ Ref Recorder::unpack_with_star(Ref source, Ref count, Ref star) {
   return new_tuple(targets);
 }
 
+// Ref::none unless the strings are short and constant, as the parts of a method's name are.
+Ref Recorder::joined_constants(Refs strings) {
+  constexpr std::int64_t longest = 64;
+  std::u32string joined;
+  for (const Ref piece : strings) {
+    if (!is_constant(piece) || std::ssize(joined) + value(piece).as<Str>()->length > longest) return Ref::none;
+    for (std::int64_t index = 0; index < value(piece).as<Str>()->length; ++index)
+      joined += value(piece).as<Str>()->at(index);
+  }
+  return reference(intern(vm, new_str(vm, joined)));
+}
+
 void Recorder::record_build(const Instruction& at) {
   if (at.operation == Operation::format) {
     const Ref formatted = operand(at.b);
@@ -263,7 +291,10 @@ void Recorder::record_build(const Instruction& at) {
         has_plain_keys = has_plain_keys && !is_generic() && guard_plain(run[index]);
       return complete_native(has_plain_keys ? helper::leaf_native : helper::native, helpers::build_dict, run);
     }
-    case Operation::build_string: return complete_native(helper::leaf_native, helpers::build_string, run);
+    case Operation::build_string: {
+      const Ref joined = joined_constants(run);
+      return joined != Ref::none ? complete(joined) : complete_native(helper::leaf_native, helpers::build_string, run);
+    }
     default: {
       const Ref slice = allocate(Layout::slice, sizeof(Slice));
       for (std::size_t index = 0; index < run.size(); ++index)

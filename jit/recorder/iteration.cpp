@@ -69,17 +69,21 @@ Ref Recorder::plain_iterator(Ref iterable) {
                                as_small_int(load(iterable, member::range_stop)),
                                as_small_int(load(iterable, member::range_step))};
       if (std::ranges::find(numbers, Ref::none) != numbers.end()) return Ref::none;
-      const Ref iterator = allocate(Layout::range_iterator, sizeof(RangeIterator));
-      store(iterator, range_next, numbers[0]);
-      store(iterator, range_stop, numbers[1]);
-      store(iterator, range_step, numbers[2]);
-      return iterator;
+      return range_iterator(numbers[0], numbers[1], numbers[2]);
     }
     default:
       return type->native->next != nullptr && (type->spec->iterate == nullptr || layout == Layout::generator)
                  ? iterable
                  : Ref::none;
   }
+}
+
+Ref Recorder::range_iterator(Ref next, Ref stop, Ref step) {
+  const Ref iterator = allocate(Layout::range_iterator, sizeof(RangeIterator));
+  store(iterator, range_next, next);
+  store(iterator, range_stop, stop);
+  store(iterator, range_step, step);
+  return iterator;
 }
 
 Ref Recorder::reverse_iterator(Ref list) {
@@ -299,21 +303,40 @@ void Recorder::record_next_item(Ref iterator) {
   if (Function* method = script_method(iterator, Special::next)) {
     if (call_protocol("next_item", {reference(method), iterator, exhausted})) return;
   }
-  const TypeSpec* spec = class_of(vm, concrete)->spec;
-  if (spec == &filter_type || (spec == &map_type && concrete.as<Map>()->iterators->length == 1)) {
-    guard_shape(iterator);
-    Ref inner = load(iterator, reference_at(spec == &map_type ? offsetof(Map, iterators) : offsetof(Filter, iterator)));
-    if (spec == &map_type) {
-      promote(load(inner, member::tuple_length));
-      inner = load(inner, member::tuple_item(0));
-    }
-    const Ref function =
-        load(iterator, reference_at(spec == &map_type ? offsetof(Map, function) : offsetof(Filter, predicate)));
-    if (plain_iterator(inner) == inner &&
-        call_protocol(spec == &map_type ? "next_mapped" : "next_filtered", {function, inner, exhausted}))
-      return;
+  if (!step_through_protocol(iterator)) complete_call(helper::next_item, {iterator});
+}
+
+// For the iterators that draw from others, which may be generators: inlines a loop over those that is written in Viper.
+bool Recorder::step_through_protocol(Ref iterator) {
+  const TypeSpec* spec = class_of(vm, value(iterator))->spec;
+  if (spec != &map_type && spec != &filter_type && spec != &enumerate_type && spec != &zip_type) return false;
+  guard_shape(iterator);
+  const Ref exhausted = reference(Value::exhausted());
+  const auto is_plain = [&](Ref inner) { return plain_iterator(inner) == inner; };
+  if (spec == &filter_type) {
+    const Ref inner = load(iterator, reference_at(offsetof(Filter, iterator)));
+    return is_plain(inner) && call_protocol("next_filtered", {load(iterator, reference_at(offsetof(Filter, predicate))),
+                                                              inner, exhausted});
   }
-  complete_call(helper::next_item, {iterator});
+  if (spec == &enumerate_type) {
+    static constexpr FunctionSpec take_count{"take_count(iterator, /)", [](Vm& owner, Arguments arguments) {
+                                               return take_enumerated_count(owner, arguments[0].as<Enumerate>());
+                                             }};
+    const Ref inner = load(iterator, member::numbered_iterator);
+    const Ref take = reference(new_native_function(vm, take_count, nullptr, intern(vm, "_protocols")));
+    return is_plain(inner) && call_protocol("next_enumerated", {take, iterator, inner, exhausted});
+  }
+  if (spec == &zip_type && observe(load(iterator, member::fixed_flags))) return false;
+  const Ref all = load(iterator, spec == &zip_type ? member::zipped : reference_at(offsetof(Map, iterators)));
+  const std::int64_t count = number(promote(load(all, member::tuple_length)));
+  if (count < (spec == &zip_type ? 2 : 1) || count > 2) return false;
+  const Ref first = load(all, member::tuple_item(0));
+  const Ref last = load(all, member::tuple_item(count - 1));
+  if (!is_plain(first) || !is_plain(last)) return false;
+  if (spec == &zip_type) return call_protocol("next_zipped", {first, last, exhausted});
+  const Ref function = load(iterator, reference_at(offsetof(Map, function)));
+  return count == 1 ? call_protocol("next_mapped", {function, first, exhausted})
+                    : call_protocol("next_mapped_pair", {function, first, last, exhausted});
 }
 
 }  // namespace viper::jit

@@ -129,16 +129,31 @@ class Recorder final : public Builder {
   Ref compare_plainly(Comparison comparison, Ref left, Ref right);
   Ref compare_numbers(Comparison comparison, Ref left, Ref right, bool are_floats);
   Ref compare_strings(Comparison comparison, Ref left, Ref right);
+  Ref compare_tuples(Comparison comparison, Ref left, Ref right);
   Ref identical(Ref left, Ref right);
   Ref plain_truth(Ref tested);
   void record_truth(Ref tested);
   bool guard_plain(Ref ref);
+
+  // complex.cpp
+  struct ComplexParts {
+    Ref real;
+    Ref imaginary;
+  };
+  bool is_complex(Ref ref) const;
+  Ref new_complex(ComplexParts parts);
+  ComplexParts parts_of(Ref number);
+  Ref complex_arithmetic(BinaryOperator operation, Ref left, Ref right);
+  Ref complex_magnitude(Ref number);
 
   // attributes.cpp
   bool guard_plan(Ref object, const AttributePlan& plan);
   Ref field_owner(Ref object, const AttributePlan& plan);
   Ref read_attribute(Ref object, Str* name, const AttributePlan& plan);
   void record_get_attribute(Ref object, Str* name);
+  Ref read_native_property(Ref object, Str* name);
+  bool call_descriptor(Ref object, Str* name, Ref stored);
+  bool store_field(Ref object, const AttributePlan& plan, Ref stored);
   void record_set_attribute(Ref object, Str* name, Ref stored);
   void record_load_method(Ref object, Str* name);
   void record_super_method(Refs run, Str* name);
@@ -163,6 +178,7 @@ class Recorder final : public Builder {
   void record_contains(Ref container, Ref item);
   void record_unpack(Ref source, std::int32_t count);
   Ref unpack_with_star(Ref source, Ref count, Ref star);
+  Ref joined_constants(Refs strings);
   void record_build(const Instruction& at);
 
   // tables.cpp
@@ -177,6 +193,7 @@ class Recorder final : public Builder {
   Ref find_key(Ref table, Ref key);
   Lookup look_up(Ref dict, Ref key);
   bool guard_dict(Ref dict, Special unless_overridden);
+  bool guard_changeable_dict(Ref dict);
   bool add_member(Ref set, Ref key);
   bool get_from_dict(Ref dict, Ref key);
   bool set_in_dict(Ref dict, Ref key, Ref stored);
@@ -192,6 +209,8 @@ class Recorder final : public Builder {
   struct Advance;
   Ref plain_iterator(Ref iterable);
   Ref reverse_iterator(Ref list);
+  Ref range_iterator(Ref next, Ref stop, Ref step);
+  bool step_through_protocol(Ref iterator);
   bool can_step(Value iterator, int depth);
   Ref peek(Ref iterator, std::vector<Advance>& advances);
   Ref peek_dict(Ref iterator, std::vector<Advance>& advances);
@@ -224,6 +243,7 @@ class Recorder final : public Builder {
   Ref call_compiled(Ref code, Ref function, Refs parameters);
   bool call_any_function(Ref function, Refs values);
   bool construct(Class* type, Refs values, Tuple* keywords);
+  bool construct_through_new(Class* type, Refs values, Tuple* keywords);
   void call_native(NativeFunction* function, Refs values, Tuple* keywords);
   void record_primitive(const Instruction& at);
 
@@ -235,11 +255,7 @@ class Recorder final : public Builder {
   void unwind_pending();
   void unwind(Ref exception, bool adds_traceback);
 
-  // intrinsics.cpp
   friend class Intrinsics;
-  bool record_intrinsic(NativeFunction* function, Refs values);
-  bool record_tuple_subclass(Refs values);
-  bool record_conversion(Class* type, Refs values);
 
   Contexts& contexts_;
   const Options& options_;

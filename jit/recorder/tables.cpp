@@ -154,10 +154,14 @@ bool Recorder::get_from_dict(Ref dict, Ref key) {
   return true;
 }
 
+// Whether changing its table is all that there is to changing it.
+bool Recorder::guard_changeable_dict(Ref dict) {
+  return class_of(vm, value(dict))->native->set_item == dict_type.set_item && guard_dict(dict, Special::setitem) &&
+         observe(is_same(load(dict, member::dict_cells), Value()));
+}
+
 bool Recorder::set_in_dict(Ref dict, Ref key, Ref stored) {
-  if (class_of(vm, value(dict))->native->set_item != dict_type.set_item || !guard_dict(dict, Special::setitem) ||
-      !observe(is_same(load(dict, member::dict_cells), Value())))
-    return false;
+  if (!guard_changeable_dict(dict)) return false;
   const Lookup lookup = look_up(dict, key);
   if (lookup.outcome == Lookup::Outcome::absent) call(helper::insert_key, {dict, key, stored});
   if (lookup.outcome == Lookup::Outcome::found) {

@@ -29,8 +29,16 @@ Opcode wrapping(Operator operation) {
 
 }  // namespace
 
+// A bridge inherits such calls with whatever the optimizer made of their operands, and may not see into those.
 bool WideInts::is_deferred(Ref ref) const {
-  return b_.opcode_of(ref) == Opcode::call && b_.trace[ref].word == word_of(&helper::wide_arithmetic);
+  if (b_.opcode_of(ref) != Opcode::call || b_.trace[ref].word != word_of(&helper::wide_arithmetic)) return false;
+  const auto is_operand = [&](Ref part) {
+    return b_.is_constant(part) || b_.opcode_of(part) == box_uint || is_int_box(b_.opcode_of(part)) ||
+           is_deferred(part);
+  };
+  const Ref left = b_.trace[ref][1];
+  return (operator_of(ref) == Operator::shift_right ? is_deferred(left) : is_operand(left)) &&
+         is_operand(b_.trace[ref][2]);
 }
 
 BinaryOperator WideInts::operator_of(Ref deferred) const {

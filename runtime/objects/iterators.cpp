@@ -137,11 +137,7 @@ Value next_enumerated(Vm& vm, Value self) {
   auto* enumerate = self.as<Enumerate>();
   const Value item = TRY(next_item(vm, enumerate->iterator));
   if (item.is_exhausted()) return item;
-  const Value count = enumerate->count;
-  enumerate->count.set(enumerate, count.is_small_int()
-                                      ? new_int(vm, count.as_small_int() + 1)
-                                      : TRY(int_binary(vm, BinaryOperator::add, count, Value::small_int(1))));
-  return new_tuple(vm, {count, item});
+  return new_tuple(vm, {TRY(take_enumerated_count(vm, enumerate)), item});
 }
 
 Value reduce_enumerate(Vm& vm, Arguments arguments) {
@@ -207,6 +203,14 @@ Value set_zip_state(Vm& vm, Arguments arguments) {
 constexpr FunctionSpec zip_methods[] = {{"__reduce__()", reduce_zip}, {"__setstate__(state, /)", set_zip_state}};
 
 }  // namespace
+
+Value take_enumerated_count(Vm& vm, Enumerate* enumerate) {
+  const Value count = enumerate->count;
+  enumerate->count.set(enumerate, count.is_small_int()
+                                      ? new_int(vm, count.as_small_int() + 1)
+                                      : TRY(int_binary(vm, BinaryOperator::add, count, Value::small_int(1))));
+  return count;
+}
 
 Value new_sequence_iterator(Vm& vm, Layout layout, Object* sequence, std::int64_t index) {
   auto* iterator = allocate<SequenceIterator>(vm, 0, layout);

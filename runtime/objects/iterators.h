@@ -19,6 +19,9 @@ struct Enumerate : Object {
   Field<Value> count;  // an exact int
 };
 
+// Gives the count, and moves it on.
+Value take_enumerated_count(Vm& vm, Enumerate* enumerate);
+
 struct Zip : Object {
   static constexpr Layout own_layout = Layout::zip;
   static constexpr std::uint8_t strict = 1;  // in `flags`

@@ -9,6 +9,7 @@
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/attribute_rules.h"
+#include "runtime/protocols/descriptor_plans.h"
 
 namespace viper {
 namespace {
@@ -62,6 +63,8 @@ AttributePlan plan_bound(Vm& vm, Value object, Value found) {
   if (found.is<NativeFunction>())
     return has_class(vm, object, found.as<NativeFunction>()->owner) ? plan_to(Action::method, found.as_object())
                                                                     : AttributePlan();
+  if (const auto* wrapper = as_member_of<Member>(vm, object, found, slot_wrapper_type))
+    if (wrapper->name != vm.name(Special::construct)) return plan_to(Action::method, found.as_object());
   if (found.is_exact<Property>() && found.as<Property>()->getter->is<Function>())
     return plan_to(Action::getter, found.as<Property>()->getter->as_object());
   if (const auto* native = as_member_of<NativeProperty>(vm, object, found, native_property_type)) {
@@ -200,6 +203,33 @@ AttributePlan plan_set(Vm& vm, Value object, Str* name) {
   if (!type->overrides(Special::setattr) && type->native->set_attribute == nullptr)
     return plan_plain_set(vm, object, name);
   return for_shape_of(object, {});
+}
+
+Object* deciding_descriptor(Vm& vm, Value object, Str* name, bool is_store) {
+  const ShapeNode* shape = node_of(vm, object);
+  Class* type = shape->type;
+  const bool has_hook = is_store ? type->overrides(Special::setattr) || type->native->set_attribute != nullptr ||
+                                       plainly_set_name(vm, name) != nullptr
+                                 : type->overrides(Special::getattribute) || type->overrides(Special::getattr) ||
+                                       type->native->get_attribute != nullptr;
+  const Value found = has_hook || shape->sole_instance ? Value() : find_in_class(vm, type, name);
+  if (!found || !class_of(vm, found)->overrides(is_store ? Special::set : Special::get)) return nullptr;
+  const bool may_be_hidden =
+      !has_setter(vm, found) && (shape->is_dictionary || find_field(node_of(vm, object), {name}) != nullptr);
+  return may_be_hidden ? nullptr : found.as_object();
+}
+
+NameCell* cell_to_store(Vm& vm, Value object, Str* name) {
+  note_planned(vm, object);
+  Class* type = class_of(vm, object);
+  if (type->overrides(Special::setattr) || (!name->is_wide() && name->latin1().starts_with("__")) ||
+      find_in_class(vm, type, name))
+    return nullptr;
+  if (type->spec == &module_type) return cell_for(vm, object.as<Module>()->globals, name);
+  if (!object.is<Class>() || details_of(object.as<Class>()).is_immutable) return nullptr;
+  Dict* attributes = attributes_of(vm, object.as<Class>());
+  const Value old = get_name(vm, attributes, name);
+  return old && !is_descriptor(vm, old) ? cell_for(vm, attributes, name) : nullptr;
 }
 
 Class* class_for_super(Vm& vm, Class* after, Value self) {
