@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from project import CPYTHON, OPTIMIZER_PASSES, Failure
+from project import CPYTHON, OPTIMIZER_PASSES
 
 Mode = tuple[str, ...]
 INTERPRETER: Mode = ("--jit=off",)
@@ -41,9 +41,14 @@ class Outcome:
 class Oracle:
     """One CPython process for many programs."""
 
-    def __enter__(self) -> "Oracle":
+    def __init__(self) -> None:
+        self.start()
+
+    def start(self) -> None:
         command = [CPYTHON, "-E", "-S", "-B", str(Path(__file__).with_name("oracle.py"))]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def __enter__(self) -> "Oracle":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -55,7 +60,9 @@ class Oracle:
         print(json.dumps(source), file=self.process.stdin, flush=True)
         answer = self.process.stdout.readline()
         if not answer:
-            raise Failure("CPython died while running a generated program")
+            self.process.communicate()
+            self.start()
+            return None
         output = json.loads(answer)
         return None if output is None else Outcome(0, output, "")
 

@@ -1,6 +1,7 @@
 """Runs under CPython, and answers each program on standard input with what it prints, so that start-up is paid once.
 
-Both directions carry one JSON value to a line. The answer is null for a program that fails or does not end.
+Both directions carry one JSON value to a line. The answer is null for a program that fails. One that takes too long
+kills the process, since a program can outlast any exception.
 """
 
 import contextlib
@@ -12,29 +13,18 @@ import sys
 import warnings
 from pathlib import Path
 
-CPU_SECONDS = 1
+CPU_SECONDS = 0.5
 MOST_BYTES = 1 << 30
-
-
-class TooSlow(BaseException):
-    pass
-
-
-def give_up(*_: object) -> None:
-    raise TooSlow
 
 
 def output_of(source: str) -> str | None:
     output = io.StringIO()
     namespace = {"__name__": "__main__"}
+    signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS)
     try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS, 0.01)  # It repeats, since a `finally` can swallow it.
-        try:
-            with contextlib.redirect_stdout(output):
-                exec(source, namespace)
-        finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    except (Exception, TooSlow):
+        with contextlib.redirect_stdout(output):
+            exec(source, namespace)
+    except Exception:
         return None
     finally:
         sys.modules.pop("host", None)  # It has state.
@@ -46,7 +36,6 @@ def serve() -> None:
     sys.unraisablehook = lambda _: None
     sys.path[0] = str(Path(__file__).parent / "twin")
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
-    signal.signal(signal.SIGVTALRM, give_up)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     for line in sys.stdin:
         print(json.dumps(output_of(json.loads(line))), flush=True)

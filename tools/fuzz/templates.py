@@ -70,20 +70,21 @@ class Rule:
     leaves: list[Alternative] = field(default_factory=list)
 
 
-def parse_template(text: str) -> Template:
+def parse_template(text: str, newline: str = "\n") -> Template:
     parts: list[str | Hole | Choice] = []
     position = 0
     for match in PART.finditer(text):
         parts.append(text[position:match.start()])
         position = match.end()
-        if (choice := match["choice"]) is not None:
-            parts.append(Choice(tuple(map(parse_template, choice.split(" ; " if " ; " in choice else None)))))
-            continue
         line = text[:match.start()].rpartition("\n")[2]
+        indented = newline + " " * (len(line) - len(line.lstrip()))
+        if (choice := match["choice"]) is not None:
+            options = choice.split(" ; " if " ; " in choice else None)
+            parts.append(Choice(tuple(parse_template(option, indented) for option in options)))
+            continue
         parts.append(Hole(match["name"], frozenset(match["conditions"].split("/")[1:]),
                           tuple(match["names"].split("+")[1:]), int(match["level"]) if match["level"] else None,
-                          match["label"] and match["name"] + match["label"],
-                          "\n" + " " * (len(line) - len(line.lstrip()))))
+                          match["label"] and match["name"] + match["label"], indented))
     return tuple(part for part in (*parts, text[position:]) if part)
 
 
