@@ -31,10 +31,8 @@ namespace {
 
 constexpr char library_key = 0;
 
-constexpr std::string_view modules_not_offered[]{"_ctypes", "_posixsubprocess", "_socket", "asyncio",    "ctypes",
-                                                 "dis",     "multiprocessing",  "socket",  "subprocess", "zlib"};
-
-enum class Importer : std::uint8_t { script, library };
+// A `dependency` is a module of the script's other than the main one. It may get a stand-in for what is not offered.
+enum class Importer : std::uint8_t { script, dependency, library };
 
 Dict* library_modules(Vm& vm) {
   if (!vm.state(&library_key)) {
@@ -50,7 +48,8 @@ Importer importer_with(Vm& vm, Dict* globals) {
   const Value module = get_name(vm, library_modules(vm), name.as<Str>());
   // The hidden files behind builtins go by the name of that module.
   const bool is_library = module && (module.as<Module>()->globals == globals || module == builtins_module(vm));
-  return is_library ? Importer::library : Importer::script;
+  if (is_library) return Importer::library;
+  return str_equal(name.as<Str>(), "__main__") ? Importer::script : Importer::dependency;
 }
 
 std::int64_t last_dot(const Str* name, std::int64_t end) {
@@ -125,7 +124,7 @@ Value load(Vm& vm, Str* name, const ModuleLocation& location, bool is_public) {
 }
 
 Value already_imported(Vm& vm, Str* name, Importer importer) {
-  if (importer == Importer::script) return get_name(vm, vm.modules, name);
+  if (importer != Importer::library) return get_name(vm, vm.modules, name);
   if (const Value module = get_name(vm, library_modules(vm), name)) return module;
   return find_in_library(to_utf8(name)).exists() ? Value() : get_name(vm, vm.modules, name);
 }
@@ -136,6 +135,17 @@ Result<ModuleLocation> find_in_package(Vm& vm, Value package, Str* name) {
   if (!folders) return ModuleLocation{};
   const List* listed = TRY(to_list(vm, folders));
   return find_in_folders(listed, to_utf8(last_part(vm, name)));
+}
+
+Value ask_about_absent_module(Vm& vm, const char* question, Str* name) {
+  const Value authority = TRY(import_absolute(vm, intern(vm, "_unsupported"), Importer::library));
+  return call(vm, TRY(get_attribute(vm, authority, intern(vm, question))), {name});
+}
+
+Result<Value> stand_in_for(Vm& vm, Str* name, Importer importer) {
+  if (importer != Importer::dependency) return Value();
+  const Value stand_in = TRY(ask_about_absent_module(vm, "stand_in_for", name));
+  return stand_in.is_none() ? Value() : stand_in;
 }
 
 // Empty if the module itself does not exist.
@@ -153,15 +163,17 @@ Result<Value> import_if_present(Vm& vm, Str* name, Importer importer) {
       is_public = false;
     }
     if (location.exists()) return TRY(load(vm, name, location, is_public));
-    return get_name(vm, library_modules(vm), name);
+    if (const Value module = get_name(vm, library_modules(vm), name)) return module;
+    return stand_in_for(vm, name, importer);
   }
 
   const Value package = TRY(import_absolute(vm, package_name, importer));
   if (const Value module = already_imported(vm, name, importer)) return module;
   const ModuleLocation location = TRY(find_in_package(vm, package, name));
-  if (!location.exists()) return Value();
-  const Value module = TRY(load(vm, name, location, package == get_name(vm, vm.modules, package_name)));
-  MUST(set_attribute(vm, package, last_part(vm, name), module));
+  const bool is_public = package == get_name(vm, vm.modules, package_name);
+  const Value module =
+      location.exists() ? TRY(load(vm, name, location, is_public)) : TRY(stand_in_for(vm, name, importer));
+  if (module) MUST(set_attribute(vm, package, last_part(vm, name), module));
   return module;
 }
 
@@ -171,8 +183,8 @@ Failure raise_module_not_found(Vm& vm, Str* name) {
   const Value package = get_name(vm, vm.modules, package_name);
   if (package && !TRY(find_attribute(vm, package, vm.name(Special::path))))
     message = format_message(vm, "{}; '{}' is not a package", {message, package_name});
-  for (const std::string_view unsupported : modules_not_offered)
-    if (str_equal(name, unsupported)) message = format_message(vm, "{}: it is not supported in Viper", {message});
+  if (TRY(ask_about_absent_module(vm, "is_standard", name)) == Value::boolean(true))
+    message = format_message(vm, "{}: it is not supported in Viper", {message});
   return raise_import_error(vm, Error::ModuleNotFoundError, message, name);
 }
 
@@ -257,7 +269,7 @@ Value import_name(Vm& vm, Str* name, Dict* globals, Value from_names, std::int64
   const Value hook = get_name(vm, builtins_for(vm, globals), "__import__");
   if (!hook) return raise(vm, Error::ImportError, "__import__ not found");
   const bool is_replaced = !(hook.is<NativeFunction>() && hook.as<NativeFunction>()->body == builtin_import);
-  if (is_replaced && importer_with(vm, globals) == Importer::script)
+  if (is_replaced && importer_with(vm, globals) != Importer::library)
     return call(vm, hook, {name, globals, Value::none(), from_names, Value::small_int(level)});
   return import_by_the_rules(vm, name, globals, from_names, level);
 }

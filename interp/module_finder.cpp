@@ -22,6 +22,14 @@ namespace {
 constexpr std::string_view never_shadowed[]{"abc",       "array", "atexit", "cmath", "errno", "gc",  "io",
                                             "itertools", "math",  "os",     "stat",  "time",  "vjit"};
 
+// Ours are the leaner, so those in CPython's own library are preferred when that is on the path.
+constexpr std::string_view better_from_cpython[]{"calendar", "cmd",      "colorsys", "configparser", "difflib",
+                                                 "fnmatch",  "getopt",   "gettext",  "glob",         "graphlib",
+                                                 "html",     "optparse", "pickle",   "shlex",        "urllib"};
+// These are there too, but are nothing without what Viper does not offer.
+constexpr std::string_view useless_from_cpython[]{"asyncio",   "dis",    "multiprocessing",
+                                                  "selectors", "socket", "subprocess"};
+
 bool has_type(const std::string& path, mode_t type) {
   struct stat status{};
   return stat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == type;
@@ -68,8 +76,12 @@ bool is_main_script(Vm& vm, const std::string& filename) {
          stat(filename.c_str(), &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-// The versions of our modules in CPython's own library need its C extensions.
-bool is_cpython_library(const std::string& folder) { return has_type(folder + "genericpath.py", S_IFREG); }
+// Most versions of our modules in CPython's own library need its C extensions.
+bool needs_cpython(const std::string& folder, std::string_view name, bool is_in_library) {
+  const bool is_suspect = is_in_library ? std::ranges::count(better_from_cpython, name) == 0
+                                        : std::ranges::count(useless_from_cpython, name) != 0;
+  return is_suspect && has_type(folder + "genericpath.py", S_IFREG);
+}
 
 }  // namespace
 
@@ -100,9 +112,9 @@ ModuleLocation find_top_level(Vm& vm, std::string_view name) {
     if (library.exists() && entry.is<Str>() && str_equal(entry.as<Str>(), library_folder)) break;
     const std::string folder = absolute_folder(entry);
     ModuleLocation found = find_in_folder(folder, name, bare_package);
-    if (!found.exists()) continue;
+    if (!found.exists() || needs_cpython(folder, name, library.exists())) continue;
     // A script called random.vp that says `import random` does not mean itself.
-    if (!library.exists() || !(is_main_script(vm, found.filename) || is_cpython_library(folder))) return found;
+    if (!library.exists() || !is_main_script(vm, found.filename)) return found;
   }
   return library.exists() ? library : bare_package;
 }

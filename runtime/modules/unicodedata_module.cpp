@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "runtime/objects/module.h"
@@ -74,6 +75,45 @@ Value lookup(Vm& vm, Arguments arguments) {
                arguments[0].as<Str>());
 }
 
+Value name(Vm& vm, Arguments arguments) {
+  const char32_t character = TRY(character_argument(vm, "name", arguments[0]));
+  if (const std::string_view known = unicode::name_of_character(character); !known.empty()) return new_str(vm, known);
+  const std::string_view kind = utf8proc_category_string(as_known(character));
+  if (kind[0] != 'C' || kind == "Cf")
+    return raise(vm, Error::NotImplementedError, "the name of '{}' is not supported: only common names are",
+                 arguments[0].as<Str>());
+  if (arguments[1]) return arguments[1];
+  return raise(vm, Error::ValueError, "no such name");
+}
+
+Value east_asian_width(Vm& vm, Arguments arguments) {
+  const char32_t character = TRY(character_argument(vm, "east_asian_width", arguments[0]));
+  const auto is_in = [character](std::span<const unicode::CharacterRange> ranges) {
+    const auto range = std::ranges::lower_bound(ranges, character, {}, &unicode::CharacterRange::last);
+    return range != ranges.end() && range->first <= character;
+  };
+  if (is_in(unicode::narrow_width)) return intern(vm, "Na");
+  if (is_in(unicode::wide_width)) return intern(vm, "W");
+  if (is_in(unicode::ambiguous_width)) return intern(vm, "A");
+  if (is_in(unicode::half_width)) return intern(vm, "H");
+  const bool is_unassigned = utf8proc_category(as_known(character)) == UTF8PROC_CATEGORY_CN;
+  return intern(vm, is_unassigned || is_in(unicode::full_width) ? "F" : "N");
+}
+
+Value bidirectional(Vm& vm, Arguments arguments) {
+  // In the order of utf8proc_bidi_class_t.
+  static constexpr char names[][4]{"",   "L",  "LRE", "LRO", "R", "AL", "RLE", "RLO", "PDF", "EN",  "ES",  "ET",
+                                   "AN", "CS", "NSM", "BN",  "B", "S",  "WS",  "ON",  "LRI", "RLI", "FSI", "PDI"};
+  return intern(
+      vm,
+      names[utf8proc_get_property(as_known(TRY(character_argument(vm, "bidirectional", arguments[0]))))->bidi_class]);
+}
+
+Value mirrored(Vm& vm, Arguments arguments) {
+  return Value::small_int(
+      utf8proc_get_property(as_known(TRY(character_argument(vm, "mirrored", arguments[0]))))->bidi_mirrored);
+}
+
 std::u32string decompose(const Str* text, utf8proc_option_t options) {
   std::u32string result;
   for (std::int64_t index = 0; index < text->length; ++index) {
@@ -133,12 +173,16 @@ Value is_normalized(Vm& vm, Arguments arguments) {
 }
 
 constexpr FunctionSpec functions[]{
+    {"bidirectional(chr, /)", bidirectional},
     {"category(chr, /)", category},
     {"combining(chr, /)", combining},
     {"decimal(chr, default=, /)", decimal},
     {"digit(chr, default=, /)", digit},
+    {"east_asian_width(chr, /)", east_asian_width},
     {"is_normalized(form, unistr, /)", is_normalized},
     {"lookup(name, /)", lookup},
+    {"mirrored(chr, /)", mirrored},
+    {"name(chr, default=, /)", name},
     {"normalize(form, unistr, /)", normalize},
     {"numeric(chr, default=, /)", numeric},
 };

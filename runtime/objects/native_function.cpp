@@ -157,10 +157,17 @@ Value reduce_method(Vm& vm, Arguments arguments) {
   return new_tuple(vm, {class_of(vm, method), new_tuple(vm, {method->function, method->self})});
 }
 
+// Programs tell a method written in Python from the likes of `function.__call__` by this attribute.
+Value function_of_method(Vm& vm, Value self) {
+  const Value function = self.as<BoundMethod>()->function;
+  if (!is_native(vm, function, slot_wrapper_type)) return function;
+  return raise(vm, Error::AttributeError, "'method-wrapper' object has no attribute '__func__'");
+}
+
 constexpr FunctionSpec method_methods[] = {{"__reduce__()", reduce_method}};
 
 constexpr PropertySpec method_properties[] = {
-    {"__func__", [](Vm&, Value self) -> Value { return self.as<BoundMethod>()->function; }},
+    {"__func__", function_of_method},
     {"__self__", [](Vm&, Value self) -> Value { return self.as<BoundMethod>()->self; }},
 };
 

@@ -1,8 +1,10 @@
 // The Unicode names that `\N{...}` accepts. The full list would add about a megabyte to the binary.
 #include "runtime/text/character_names.h"
 
+#include <array>
 #include <charconv>
 #include <cstdint>
+#include <span>
 #include <string>
 
 namespace viper::unicode {
@@ -130,6 +132,18 @@ std::optional<char32_t> character_named(std::string_view name) {
   std::uint32_t code_point = 0;
   std::from_chars(digits.data(), digits.data() + digits.size(), code_point, 16);
   return code_point;
+}
+
+std::string_view name_of_character(char32_t character) {
+  std::array<char, 8> digits{};
+  std::string key = "=";
+  for (const char digit :
+       std::span(digits.data(), std::to_chars(digits.begin(), digits.end(), std::uint32_t{character}, 16).ptr))
+    key += digit >= 'a' ? static_cast<char>(digit - 'a' + 'A') : digit;
+  const std::size_t end = character_names.find(key + ';');
+  if (end >= character_names.find(";NULL=")) return {};  // Aliases follow.
+  const std::size_t start = character_names.rfind(';', end) + 1;
+  return character_names.substr(start, end - start);
 }
 
 }  // namespace viper::unicode

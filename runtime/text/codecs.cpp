@@ -3,6 +3,7 @@
 
 #include "runtime/objects/class.h"
 #include "runtime/protocols/calls.h"
+#include "runtime/text/code_pages.h"
 #include "runtime/text/text.h"
 #include "runtime/text/unicode.h"
 #include "runtime/text/utf8.h"
@@ -10,7 +11,7 @@
 namespace viper {
 namespace {
 
-enum class Form : std::uint8_t { utf8, ascii, latin1, cp1252, utf16, utf32, escapes, raw_escapes };
+enum class Form : std::uint8_t { utf8, ascii, latin1, code_page, utf16, utf32, escapes, raw_escapes };
 
 struct Codec {
   const char* aliases;  // normalised, each between spaces
@@ -18,10 +19,15 @@ struct Codec {
   Form form;
   bool has_byte_order_mark = false;
   bool is_big_endian = false;
+  const char16_t* upper_half = nullptr;  // of a code page
 
+  std::size_t place_in_upper_half(char32_t character) const {
+    if (character >= undefined_byte) return std::u16string_view::npos;
+    return std::u16string_view(upper_half, 0x80).find(static_cast<char16_t>(character));
+  }
   std::size_t unit_size() const { return form == Form::utf32 ? 4 : form == Form::utf16 ? 2 : 1; }
   bool is_unicode() const { return form == Form::utf8 || unit_size() > 1; }
-  bool leaves_ascii_alone() const { return form <= Form::cp1252 && !has_byte_order_mark; }
+  bool leaves_ascii_alone() const { return form <= Form::code_page && !has_byte_order_mark; }
 };
 
 constexpr Codec codecs[] = {
@@ -29,7 +35,6 @@ constexpr Codec codecs[] = {
     {" ascii us_ascii us 646 ansi_x3.4_1968 iso646_us cp367 ", "ascii", Form::ascii},
     {" latin_1 latin1 latin l1 iso_8859_1 iso8859_1 iso8859 8859 cp819 iso_ir_100 ", "latin-1", Form::latin1},
     {" utf_8_sig ", "utf-8", Form::utf8, true},
-    {" cp1252 windows_1252 1252 ", "charmap", Form::cp1252},
     {" utf_16 utf16 u16 ", "utf-16", Form::utf16, true},
     {" utf_16_le utf_16le ", "utf-16-le", Form::utf16},
     {" utf_16_be utf_16be ", "utf-16-be", Form::utf16, false, true},
@@ -38,11 +43,12 @@ constexpr Codec codecs[] = {
     {" utf_32_be utf_32be ", "utf-32-be", Form::utf32, false, true},
     {" unicode_escape ", "unicodeescape", Form::escapes},
     {" raw_unicode_escape ", "rawunicodeescape", Form::raw_escapes},
+#define AS_CODEC(aliases, characters) {aliases, "charmap", Form::code_page, false, false, characters},
+    VIPER_CODE_PAGES(AS_CODEC)
+#undef AS_CODEC
 };
 
 constexpr char32_t byte_order_mark = 0xFEFF;
-// The characters of bytes 80 to 9F, where cp1252 differs from Latin-1. Five are undefined, and shown as `?`.
-constexpr std::u16string_view cp1252_extras = u"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
 
 const Codec* find_codec(Vm& vm, std::string_view encoding) {
   if (encoding == "utf-8") return &codecs[0];
@@ -105,9 +111,7 @@ class Encoder {
   bool can_encode(char32_t character) const {
     if (character < 0x80) return true;
     if (codec_.is_unicode()) return !unicode::is_surrogate(character) || errors_ == "surrogatepass";
-    if (codec_.form == Form::cp1252 && character > 0xFF)
-      return character <= 0xFFFF && cp1252_extras.find(static_cast<char16_t>(character)) != std::u16string_view::npos;
-    if (codec_.form == Form::cp1252) return character >= 0xA0;
+    if (codec_.form == Form::code_page) return codec_.place_in_upper_half(character) != std::u16string_view::npos;
     return codec_.form == Form::latin1 ? character <= 0xFF : codec_.form != Form::ascii;
   }
 
@@ -120,9 +124,9 @@ class Encoder {
   void write(char32_t character) {
     switch (codec_.form) {
       case Form::utf8: return write_utf8(bytes_, character);
-      case Form::cp1252:
-        if (character <= 0xFF) break;
-        return write_unit(static_cast<char32_t>(0x80 + cp1252_extras.find(static_cast<char16_t>(character))));
+      case Form::code_page:
+        if (character < 0x80) break;
+        return write_unit(static_cast<char32_t>(0x80 + codec_.place_in_upper_half(character)));
       case Form::utf16:
         if (character <= 0xFFFF) break;
         write_unit(unicode::high_surrogate_of(character));
@@ -242,10 +246,10 @@ Decoded read_character(const Codec& codec, std::string_view bytes, bool allow_su
     case Form::utf32: return read_utf32(codec, bytes, allow_surrogates);
     case Form::ascii: return {byte, 1, byte < 0x80 ? nullptr : "ordinal not in range(128)"};
     case Form::latin1: return {byte, 1};
-    case Form::cp1252:
-      if (byte - 0x80 >= cp1252_extras.size()) return {byte, 1};
-      return {cp1252_extras[byte - 0x80], 1,
-              cp1252_extras[byte - 0x80] == '?' ? "character maps to <undefined>" : nullptr};
+    case Form::code_page:
+      if (byte < 0x80) return {byte, 1};
+      return {codec.upper_half[byte - 0x80], 1,
+              codec.upper_half[byte - 0x80] == undefined_byte ? "character maps to <undefined>" : nullptr};
     default: return byte == '\\' ? read_escape(bytes, codec.form == Form::raw_escapes) : Decoded{byte, 1};
   }
 }
@@ -317,7 +321,7 @@ Str* decode(Vm& vm, std::string_view bytes, std::string_view encoding, std::stri
   StrBuilder builder(vm);
   while (!rest.empty()) {
     // In a raw escape, a backslash protects the one after it.
-    const std::size_t plain = codec.form <= Form::cp1252                                    ? ascii_prefix_length(rest)
+    const std::size_t plain = codec.form <= Form::code_page                                 ? ascii_prefix_length(rest)
                               : codec.form == Form::raw_escapes && rest.starts_with("\\\\") ? 2
                                                                                             : 0;
     if (plain > 0) {

@@ -18,8 +18,10 @@ def public(names):
 
 def module_names(module):
     for name in public(getattr(module, "__all__", dir(module))):
-        yield name
         value = getattr(module, name)
+        if isinstance(value, types.ModuleType) and not value.__name__.endswith("path"):
+            continue  # Merely imported by it.
+        yield name
         if isinstance(value, type) and module not in (builtins, types):
             yield from (f"{name}.{each}" for each in public(dir(value)) if callable(getattr(value, each, None)))
 
@@ -36,7 +38,9 @@ def exists(owner, name):
     first, _, rest = name.partition(".")
     if rest:
         return exists(getattr(owner, first), rest) if exists(owner, first) else None
-    return name in dir(owner) or (not isinstance(owner, type) and hasattr(owner, name))
+    if isinstance(owner, type):
+        return name in dir(owner)
+    return hasattr(owner, name) and type(getattr(owner, name)).__module__ != "_unsupported"  # not a mere stand-in
 
 request = json.load(sys.stdin)
 owners = {**{name: eval(name) for name in request["types"]},
@@ -110,7 +114,7 @@ class CoverageTest(CommandTest):
         names.update(path.parent.name for path in folder.glob("*/__init__.vp"))
         for path in folder.rglob("*_module.cpp"):
             names.update(re.findall(r'ModuleSpec \w+\{\s*\.name = "(\w+)"', path.read_text()))
-        listed = {name for name in self.modules if "." not in name}
+        listed = {name.partition(".")[0] for name in self.modules}
         unlike_cpython = {"vjit", "posix"}  # described in the text
         self.assertEqual({name for name in names if not re.match("_[a-z]", name)} - unlike_cpython,
                          listed - {"builtins", "sys"})

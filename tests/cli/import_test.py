@@ -1,6 +1,8 @@
 """Where modules are found, and what goes wrong."""
 
-from command import CommandTest
+from pathlib import Path
+
+from command import CPYTHON, CommandTest
 
 SHOW = "print(__name__, __package__, __file__, globals().get('__path__'))\n"
 
@@ -90,7 +92,7 @@ class ImportTest(CommandTest):
 
     def test_built_in_module_names(self):
         self.check("from sys import builtin_module_names as names\n"
-                   "print(names == tuple(sorted(names)), [name in names for name in ('sys', 'posix', 'shlex')])\n")
+                   "print(names == tuple(sorted(names)), [name in names for name in ('sys', 'posix', 'mailbox')])\n")
 
     def test_the_version_has_the_shape_that_programs_parse(self):
         self.check(r"import re, sys; print(bool(re.fullmatch(r'3\.11\.\d+ \(.+\) \[.+\]', sys.version)))")
@@ -113,6 +115,43 @@ class ImportTest(CommandTest):
         self.assert_fails(1, "signal.alarm is not supported", "-c", "import signal; signal.alarm(1)")
         self.assert_fails(1, "starting a thread is not supported", "-c", "from threading import *; Thread().start()")
         self.assert_fails(1, "wait() would wait for ever", "-c", "import threading; threading.Event().wait()")
+
+    def test_a_dependency_can_import_what_is_unsupported_until_it_uses_it(self):
+        self.write("helper.py", """\
+            import asyncio, logging.handlers, multiprocessing.pool, socket
+            from subprocess import PIPE, CalledProcessError, run
+            from urllib.request import urlopen
+            class Server(socket.socket):
+                pass
+            def safe(pipe=PIPE):
+                try:
+                    return int("x")
+                except (CalledProcessError, socket.error):
+                    return "wrong"
+                except ValueError:
+                    return asyncio.iscoroutinefunction(safe), isinstance(1, multiprocessing.pool.Pool)
+            """)
+        self.check("import helper; print(helper.safe())")
+        for use, name in [("run(['true'])", "subprocess.run"), ("print(PIPE)", "subprocess.PIPE"),
+                          ("Server()", "socket.socket"), ("urlopen('')", "urllib.request.urlopen"),
+                          ("logging.handlers.SysLogHandler()", "logging.handlers.SysLogHandler")]:
+            self.assert_fails(1, f"{name} is not supported", "-c", f"from helper import *; {use}")
+        self.assert_fails(1, "No module named 'socket': it is not supported", "-c", "import helper, socket")
+
+    def test_a_dependency_does_without_an_optional_module(self):
+        self.write("helper.py", "try:\n    import ctypes\nexcept ImportError:\n    print('without')")
+        self.assert_prints("without\n", "-c", "import helper")
+
+    def test_modules_of_the_installed_cpython_run_from_where_they_lie(self):
+        source = """\
+            import difflib, email.message, ipaddress, json, shlex, tomllib, zipfile
+            message = email.message.EmailMessage()
+            message["Subject"] = shlex.join(difflib.get_close_matches("appel", ["ape", "apple pie", "apple"]))
+            print(difflib.__file__, message, ipaddress.ip_network("10.0.0.0/30")[-1], json.dumps(tomllib.loads("a.b=1")))
+            """
+        script = self.write("main.py", source)
+        expected = self.run_command(CPYTHON, "-I", script).stdout
+        self.assert_prints(expected, script, env={"VJITPATH": str(Path(expected.split()[0]).parent)})
 
 
 class ShadowingTest(CommandTest):

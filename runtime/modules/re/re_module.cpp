@@ -259,6 +259,13 @@ Value compile(Vm& vm, Arguments arguments) {
   return pattern;
 }
 
+Value width(Vm& vm, Arguments arguments) {
+  if (!has_class(vm, arguments[0], class_for(vm, pattern_type)))
+    return raise(vm, Error::TypeError, "expected a compiled pattern");
+  const Width found = arguments[0].as<Pattern>()->matcher->groups()[0].width;
+  return new_tuple(vm, {Value::small_int(found.least), Value::small_int(found.most)});
+}
+
 Value escape(Vm& vm, Arguments arguments) {
   constexpr std::u32string_view special = U"()[]{}?*+-|^$\\.&~# \t\n\r\v\f";
   const Text text = arguments[0].is<Str>() ? Text(arguments[0].as<Str>()) : Text(TRY(bytes_of(vm, arguments[0])));
@@ -270,7 +277,8 @@ Value escape(Vm& vm, Arguments arguments) {
   return output.finish();
 }
 
-constexpr FunctionSpec functions[]{{"compile(pattern, flags, /)", compile}, {"escape(pattern)", escape}};
+constexpr FunctionSpec functions[]{
+    {"compile(pattern, flags, /)", compile}, {"escape(pattern)", escape}, {"width(pattern, /)", width}};
 constexpr const TypeSpec* types[]{&pattern_type, &match_type};
 
 }  // namespace

@@ -16,17 +16,21 @@ constexpr std::int64_t max_repeat_count = 65535;  // PCRE2's limit.
 constexpr int max_depth = 200;                    // Leaves room below PCRE2's limit for the groups added here.
 constexpr std::uint32_t character_set_flags = Flag::ascii | Flag::unicode | Flag::locale;
 
-// How many characters something matches. A look-behind needs to know.
-using Width = std::int64_t;
-constexpr Width varies = -1;
+Width either(Width first, Width second) {
+  return {std::min(first.least, second.least), std::max(first.most, second.most)};
+}
+Width both(Width first, Width second) {
+  return {std::min(first.least + second.least, Width::unbounded - 1),
+          std::min(first.most + second.most, Width::unbounded)};
+}
 
 struct Item {
   enum class Type : std::uint8_t { nothing, anchor, repeat, repeatable };
   Type type = Type::nothing;
-  Width width = 0;
+  Width width{};
 };
 
-constexpr Item one_character{Item::Type::repeatable, 1};
+constexpr Item one_character{Item::Type::repeatable, {1, 1}};
 
 struct Repeat {
   std::int64_t least;
@@ -56,7 +60,8 @@ class Translator {
   }
 
   Result<Translation> run() {
-    MUST(parse_alternatives());
+    const Width width = TRY(parse_alternatives());
+    result_.groups[0].width = width;
     MUST(settle_flags());
     if (!reader_.is_at_end()) return reader_.fail("unbalanced parenthesis", reader_.position());
     for (const auto& [group, position] : conditions_) {
@@ -92,26 +97,25 @@ class Translator {
     while (reader_.accept('|')) {
       write("|");
       write_callout();
-      if (TRY(parse_sequence()) != width) width = varies;
+      width = either(width, TRY(parse_sequence()));
     }
     return width;
   }
 
   Result<Width> parse_sequence() {
-    Width earlier = 0;
+    Width earlier;
     Item last;
-    const auto total = [&] { return earlier == varies || last.width == varies ? varies : earlier + last.width; };
     for (skip_verbose_space(); !reader_.is_at_end() && reader_.peek() != '|' && reader_.peek() != ')';
          skip_verbose_space()) {
       const std::int64_t start = reader_.position();
       if (const std::optional<Repeat> repeat = take_repeat()) {
         MUST(apply_repeat(*repeat, last, start));
       } else if (const Item item = TRY(parse_item()); item.type != Item::Type::nothing) {
-        earlier = total();
+        earlier = both(earlier, last.width);
         last = item;
       }
     }
-    return total();
+    return both(earlier, last.width);
   }
 
   void skip_verbose_space() {
@@ -148,9 +152,8 @@ class Translator {
     write("{" + std::to_string(repeat.least) + "," + (repeat.most ? std::to_string(largest) : "") + "}");
     if (reader_.peek() == '?' || reader_.peek() == '+') write(reader_.take() == '?' ? "?" : "+");
     write_callout();
-    const bool is_fixed =
-        item.width != varies && item.width <= UINT32_MAX && (item.width == 0 || repeat.most == repeat.least);
-    item = {Item::Type::repeat, is_fixed ? item.width * repeat.least : varies};
+    const std::int64_t most = repeat.most || item.width.most == 0 ? item.width.most * largest : Width::unbounded;
+    item = {Item::Type::repeat, both({item.width.least * repeat.least, most}, {})};
     return true;
   }
 
@@ -168,7 +171,7 @@ class Translator {
 
   Item write_anchor(std::string_view text) {
     write(text);
-    return {Item::Type::anchor, 0};
+    return {Item::Type::anchor};
   }
 
   // ---- Characters ----
@@ -339,8 +342,9 @@ class Translator {
     const Item item = TRY(parse_contents(opener, start));
     write(")");
     is_in_lookaround_ = was_in_lookaround;
-    if (needs_fixed_width && item.width == varies) return reader_.fail("look-behind requires fixed-width pattern", {});
-    return Item{Item::Type::repeatable, 0};
+    if (needs_fixed_width && item.width.least != item.width.most)
+      return reader_.fail("look-behind requires fixed-width pattern", {});
+    return Item{Item::Type::repeatable};
   }
 
   Result<Item> parse_lookbehind(std::string_view opener, std::int64_t start) {
@@ -401,11 +405,11 @@ class Translator {
     write("(?(" + std::to_string(group) + ")");
     const Width if_set = TRY(parse_sequence());
     write("|");
-    const Width if_unset = reader_.accept('|') ? TRY(parse_sequence()) : 0;
+    const Width if_unset = reader_.accept('|') ? TRY(parse_sequence()) : Width{};
     if (reader_.peek() == '|')
       return reader_.fail("conditional backref with more than two branches", reader_.position());
     MUST(close_group(start));
-    return Item{Item::Type::repeatable, if_set == if_unset ? if_set : varies};
+    return Item{Item::Type::repeatable, either(if_set, if_unset)};
   }
 
   // ---- Inline flags ----

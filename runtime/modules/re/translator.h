@@ -26,10 +26,17 @@ struct Target {
   bool has_marks = false;     // Marks the end of each group with its number.
 };
 
+// How many characters something matches. A look-behind needs to know.
+struct Width {
+  static constexpr std::int64_t unbounded = UINT32_MAX;
+  std::int64_t least = 0;
+  std::int64_t most = 0;
+};
+
 struct Group {
   std::string name;
   std::int64_t closing_order = -1;  // Negative while the group is open.
-  std::int64_t width = -1;          // Negative if it varies.
+  Width width;
 };
 
 struct Translation {
