@@ -53,7 +53,11 @@ Class* class_to_bind(const Vm& vm, Value object) {
 
 }  // namespace
 
-#define DISPATCH() goto* handlers[static_cast<std::size_t>(pc->operation)]
+#define DISPATCH()                                           \
+  do {                                                       \
+    if constexpr (notes_position) FRAME->instruction = pc;   \
+    goto* handlers[static_cast<std::size_t>(pc->operation)]; \
+  } while (false)
 #define NEXT()  \
   {             \
     ++pc;       \
@@ -105,7 +109,8 @@ Class* class_to_bind(const Vm& vm, Value object) {
     DISPATCH();                                                                                 \
   }
 
-Value Interpreter::run(bool is_entering) {
+template <bool notes_position>
+Value Interpreter::dispatch(bool is_entering) {
 #define AS_HANDLER(name, ...) &&do_##name,
   static const void* const handlers[] = {VIPER_BYTECODES(AS_HANDLER)};
   Execution& execution = vm.execution;
@@ -601,5 +606,8 @@ abandon_frame: {
   goto raise;
 }
 }
+
+template Value Interpreter::dispatch<false>(bool);
+template Value Interpreter::dispatch<true>(bool);
 
 }  // namespace viper

@@ -32,8 +32,11 @@ struct BytecodeParts {
   std::size_t charged_bytes = 0;
   std::ptrdiff_t warm_index = -1;  // its place among the codes that have cached plans
 
+  std::uint32_t onlooker_number = 0;  // the Onlooker's own
+
+  std::shared_ptr<const std::string> source;  // of the whole module; null for the library's
   // Module-level code is compiled again if `exec` gives it locals of its own.
-  std::string source;
+  bool can_recompile = false;
   bool source_is_decoded = false;
   std::uint8_t mode = 0;
 };
@@ -116,6 +119,7 @@ inline Frame* push_frame(Execution& execution, Bytecode* code, Function* functio
   frame->code = code;
   frame->function = function;
   frame->mode = mode;
+  std::atomic_signal_fence(std::memory_order_release);  // A profiler may look at any moment.
   return execution.frame = frame;
 }
 

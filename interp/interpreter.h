@@ -6,6 +6,14 @@
 
 namespace viper {
 
+// A tool that looks at the frames of a running script. While there is one, even the running frame's `instruction` is up
+// to date.
+class Onlooker {
+ public:
+  virtual ~Onlooker() = default;
+  virtual void code_died(Bytecode* code) = 0;
+};
+
 class Interpreter final : public Engine {
  public:
   explicit Interpreter(Vm& owner);
@@ -29,7 +37,9 @@ class Interpreter final : public Engine {
 
   // Runs the innermost frame until one whose caller is native ends. Unless `is_entering` it for the first time,
   // a pending exception is raised in it.
-  Value run(bool is_entering);
+  Value run(bool is_entering) {
+    return onlooker == nullptr ? dispatch<false>(is_entering) : dispatch<true>(is_entering);
+  }
 
   // Raises RecursionError unless a frame for `code` may be pushed.
   [[nodiscard]] bool check_room(const Bytecode* code) {
@@ -62,6 +72,7 @@ class Interpreter final : public Engine {
 
   Vm& vm;
   std::unique_ptr<Accelerator> accelerator;
+  Onlooker* onlooker = nullptr;
   bool dump_bytecode = false;
 
  private:
@@ -72,8 +83,11 @@ class Interpreter final : public Engine {
     std::uint64_t key = 0;
   };
 
+  template <bool notes_position>
+  Value dispatch(bool is_entering);
   bool make_room(const Bytecode* code);
-  Bytecode* instantiate(std::shared_ptr<const Prototype> prototype, Str* filename, Dict* globals);
+  Bytecode* instantiate(std::shared_ptr<const Prototype> prototype, Str* filename, Dict* globals,
+                        const Bytecode* relative = nullptr);
   const AttributePlan& make_shared_plan(Value object, Str* name, bool is_store, std::size_t hash);
 
   std::span<char> frame_stack_;

@@ -93,11 +93,13 @@ const char* image_of(std::string_view source) {
 
 }  // namespace
 
-// Without globals, the code can only be looked at, or bound to some.
-Bytecode* Interpreter::instantiate(std::shared_ptr<const Prototype> prototype, Str* filename, Dict* globals) {
+// Without globals, the code can only be looked at, or bound to some. A `relative` is from the same source.
+Bytecode* Interpreter::instantiate(std::shared_ptr<const Prototype> prototype, Str* filename, Dict* globals,
+                                   const Bytecode* relative) {
   auto* code = allocate<Bytecode>(vm);
   code->parts = new BytecodeParts;
   code->parts->prototype = std::move(prototype);
+  if (relative != nullptr) code->parts->source = relative->parts->source;
   vm.heap.destroy_on_death(code);
   MUST(describe(vm, code, filename));
   if (globals == nullptr) return code;
@@ -110,7 +112,8 @@ Bytecode* Interpreter::instantiate(std::shared_ptr<const Prototype> prototype, S
 
 Bytecode* Interpreter::nested_code(Bytecode* outer, std::int32_t index) {
   if (!outer->nested->at(index))
-    outer->nested->set(index, TRY(instantiate(outer->prototype().functions[index], outer->filename, outer->globals)));
+    outer->nested->set(index,
+                       TRY(instantiate(outer->prototype().functions[index], outer->filename, outer->globals, outer)));
   return outer->nested->at(index).as<Bytecode>();
 }
 
@@ -122,7 +125,8 @@ Code* Interpreter::compile(std::string_view source, bool is_decoded, Str* filena
   if (dump_bytecode && !str_equal(filename, "<builtin>"))
     vm.host->write(Host::Stream::error, disassemble(*prototype, source));
   Bytecode* code = TRY(instantiate(std::move(prototype), filename, nullptr));
-  if (image == nullptr) code->parts->source = source;
+  if (image == nullptr) code->parts->source = std::make_shared<const std::string>(source);
+  code->parts->can_recompile = image == nullptr && !source.empty();
   code->parts->source_is_decoded = is_decoded;
   code->parts->mode = static_cast<std::uint8_t>(mode);
   return code;
@@ -130,18 +134,20 @@ Code* Interpreter::compile(std::string_view source, bool is_decoded, Str* filena
 
 Code* Interpreter::bind_to_globals(Code* code, Dict* globals) {
   if (code->globals.get() == globals) return code;
-  return instantiate(static_cast<Bytecode*>(code)->parts->prototype, code->filename, globals);
+  const auto* original = static_cast<Bytecode*>(code);
+  return instantiate(original->parts->prototype, code->filename, globals, original);
 }
 
 Value Interpreter::run_code(Code* code, Dict* globals, Value locals) {
   if (code->free_count != 0) return raise(vm, Error::TypeError, "code object requires a closure");
   const BytecodeParts& parts = *static_cast<Bytecode*>(code)->parts;
-  if (!locals || locals == Value(globals) || parts.source.empty())
+  if (!locals || locals == Value(globals) || !parts.can_recompile)
     return call_function(new_function(vm, TRY(bind_to_globals(code, globals))), {});
   std::shared_ptr<const Prototype> with_locals = compile_source(
-      vm, parts.source, parts.source_is_decoded, code->filename, static_cast<CompileMode>(parts.mode), true);
+      vm, *parts.source, parts.source_is_decoded, code->filename, static_cast<CompileMode>(parts.mode), true);
   if (!with_locals) return Failure{};
-  Function* function = new_function(vm, TRY(instantiate(std::move(with_locals), code->filename, globals)));
+  Function* function =
+      new_function(vm, TRY(instantiate(std::move(with_locals), code->filename, globals, static_cast<Bytecode*>(code))));
   return call_function(function, {&locals, 1});
 }
 
@@ -167,6 +173,7 @@ void Interpreter::trace_code(Code* code, Tracer& tracer) {
 
 void Interpreter::destroy_code(Code* code) {
   auto* bytecode = static_cast<Bytecode*>(code);
+  if (onlooker != nullptr) onlooker->code_died(bytecode);
   if (bytecode->anchors != nullptr) accelerator->code_died(bytecode);
   if (const std::ptrdiff_t index = bytecode->parts->warm_index; index >= 0) {
     warm_codes_[index] = warm_codes_.back();

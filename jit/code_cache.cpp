@@ -103,6 +103,11 @@ void CodeCache::code_died(Bytecode* code) {
   family->code = nullptr;
 }
 
+void CodeCache::invalidate_all() {
+  for (const auto& [code, family] : families_)
+    while (!family->units.empty()) invalidate(*family->units.back());
+}
+
 // A call out of it has left a return address. The exit handler holds a reference instead.
 [[gnu::no_sanitize_address]] bool CodeCache::is_on_stack(const Unit& unit) const {
   const auto* end = reinterpret_cast<const Word*>(vm_.execution.stack_base);

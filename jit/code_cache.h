@@ -19,6 +19,7 @@ class CodeCache {
 
   void watchpoint_fired(Watchpoint* watchpoint);
   void code_died(Bytecode* code);
+  void invalidate_all();
   void free_retired();
 
   std::int32_t threshold = 0;  // at which the anchors of invalid code start again

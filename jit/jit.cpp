@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <optional>
 #include <utility>
 
 #include "jit/code_cache.h"
 #include "jit/dump.h"
+#include "jit/observer.h"
 #include "jit/optimizer/optimizer.h"
 #include "jit/recorder/recorder.h"
 #include "jit/trace/verifier.h"
@@ -54,7 +54,7 @@ class Driver final : public Accelerator {
     backend_.arguments[0] = word_of(function);
     for (std::size_t index = 0; index < parameters.size(); ++index)
       backend_.arguments[index + 1] = parameters[index].bits();
-    const Value result = backend_.enter(bytecode_of(function)->native_entry);
+    const Value result = enter(bytecode_of(function)->native_entry);
     return result != resume_interpreting ? result : finish_interpreted(vm_);
   }
   void code_died(Bytecode* code) override { cache_.code_died(code); }
@@ -74,6 +74,12 @@ class Driver final : public Accelerator {
     for (Recorder* recorder : recorders_)
       recorder->is_spoiled |= std::ranges::count(recorder->dependencies, watchpoint) != 0;
     cache_.watchpoint_fired(watchpoint);
+    if (observer_ != nullptr) observer_->on_watchpoint(watchpoint);
+  }
+
+  void set_observer(Observer* observer) {
+    observer_ = observer;
+    if (observer != nullptr) cache_.invalidate_all();
   }
 
   void list_ambiguous_roots(std::vector<std::span<const Word>>& ranges) override {
@@ -83,11 +89,19 @@ class Driver final : public Accelerator {
  private:
   // One trace on its way from recording to installation.
   struct Job {
-    Job(Driver& owner, std::shared_ptr<Family> its_family)
-        : driver(owner), family(std::move(its_family)), recorder(owner.vm_, family->contexts, owner.options_) {
+    Job(Driver& owner, std::shared_ptr<Family> its_family, GuardDescriptor* its_origin = nullptr)
+        : driver(owner),
+          family(std::move(its_family)),
+          recorder(owner.vm_, family->contexts, owner.options_),
+          origin(its_origin) {
       driver.recorders_.push_back(&recorder);
+      recorder.observer = driver.observer_;
+      if (recorder.observer != nullptr) recorder.observer->begin_recording(recorder, family->code, origin);
     }
-    ~Job() { driver.recorders_.pop_back(); }
+    ~Job() {
+      if (recorder.observer != nullptr) recorder.observer->end_recording();
+      driver.recorders_.pop_back();
+    }
 
     Driver& driver;
     std::shared_ptr<Family> family;
@@ -95,7 +109,7 @@ class Driver final : public Accelerator {
     Anchor* anchor = nullptr;  // where its label or entry belongs
     bool opens_preamble = true;
     std::shared_ptr<Unit> parent;
-    GuardDescriptor* origin = nullptr;
+    GuardDescriptor* origin;
   };
 
   static Driver& of(Vm& vm) { return static_cast<Driver&>(*interpreter_of(vm).accelerator); }
@@ -111,6 +125,16 @@ class Driver final : public Accelerator {
     return call_bound(vm, function, parameters);
   }
 
+  Value enter(const void* native_entry) {
+    if (observer_ != nullptr) [[unlikely]]
+      return observer_->enter(backend_, native_entry);
+    return backend_.enter(native_entry);
+  }
+  Value refuse(const Frame* frame, const char* why) {
+    if (observer_ != nullptr) observer_->on_refused(*frame, why);
+    return resume_interpreting;
+  }
+
   bool may_record();
   void restart_stress();
   std::int64_t bridge_threshold_of(const GuardDescriptor& guard) const;
@@ -123,7 +147,7 @@ class Driver final : public Accelerator {
   Value record(Job& job);
   Value hand_back(Recorder& recorder);
   bool compile(Job& job, bool needs_label);
-  void install(Job& job, Optimized& optimized, std::unique_ptr<MachineCode> code);
+  void install(Job& job, Optimized& optimized, std::unique_ptr<MachineCode> code, const Listing& listing);
   void dump(const Job& job, const char* stage, const std::string& text);
 
   Vm& vm_;
@@ -132,6 +156,7 @@ class Driver final : public Accelerator {
   Backend backend_;
   CodeCache cache_;
   std::vector<Recorder*> recorders_;
+  Observer* observer_ = nullptr;
   bool has_protocols_ = false;
   std::uint64_t stress_seed_ = 0x2545'F491'4F6C'DD1D;
 };
@@ -191,7 +216,9 @@ std::size_t Driver::gather_inputs(Frame* frame, const Context* context) {
 Value Driver::on_hot(Frame* frame, std::int32_t& countdown) {
   Bytecode* code = frame->code;
   countdown = 0;
-  if (!may_run_compiled(vm_.execution)) return resume_interpreting;
+  if (!may_run_compiled(vm_.execution))
+    return vm_.execution.poll_is_due() ? resume_interpreting
+                                       : refuse(frame, "it runs too close to the recursion limit");
   const std::shared_ptr<Family>& family = cache_.family_of(code);
   const Context* context = nullptr;
   if (&countdown != &code->entry_countdown) {
@@ -203,7 +230,7 @@ Value Driver::on_hot(Frame* frame, std::int32_t& countdown) {
   if ((context != nullptr ? context->live_registers(ExitKind::anchor).size() : code->signature.parameter_count()) + 2 >
       Backend::most_arguments) {
     countdown = INT32_MAX;
-    return resume_interpreting;
+    return refuse(frame, "it has too many variables");
   }
   std::size_t count = gather_inputs(frame, context);
   Anchor& anchor =
@@ -220,7 +247,7 @@ Value Driver::on_hot(Frame* frame, std::int32_t& countdown) {
   const Frame original = *frame;
   pop_frame(vm_.execution, frame);
   const Value result =
-      anchor.native_entry != nullptr ? backend_.enter(anchor.native_entry) : trace_root(family, anchor, context, count);
+      anchor.native_entry != nullptr ? enter(anchor.native_entry) : trace_root(family, anchor, context, count);
   if (result != resume_interpreting)
     push_frame(vm_.execution, code, original.function, original.mode)->instruction = original.instruction;
   frame->mode = original.mode;
@@ -258,6 +285,7 @@ std::int64_t Driver::bridge_threshold_of(const GuardDescriptor& guard) const {
 
 Value Driver::leave(GuardDescriptor& guard, const MachineState& machine) {
   ++statistics_.guard_exits;
+  if (observer_ != nullptr) observer_->on_exit(guard);
   const Exit& exit = *guard.exit;
   const std::span<Word> values = STACK_WORDS(guard.locations.size());
   for (std::size_t index = 0; index < values.size(); ++index)
@@ -278,10 +306,9 @@ Value Driver::leave(GuardDescriptor& guard, const MachineState& machine) {
 
 [[gnu::noinline]] Value Driver::trace_bridge(GuardDescriptor& guard, std::span<const Word> values) {
   const std::shared_ptr<Unit> parent = static_cast<Unit*>(guard.owner)->shared_from_this();
-  Job job(*this, parent->family);
+  Job job(*this, parent->family, &guard);
   Recorder& recorder = job.recorder;
   job.parent = parent;
-  job.origin = &guard;
   guard.failures = 0;
   ++guard.attempts;
   recorder.is_frugal = parent->is_frugal || *parent->bridge_count >= bridge_budget;
@@ -314,6 +341,7 @@ Value Driver::record(Job& job) {
       job.origin != nullptr ? job.parent->is_valid && !job.origin->has_bridge : job.anchor->native_entry == nullptr;
   if (recorder.ending == Recorder::Ending::abandon || recorder.is_spoiled || !is_wanted || !compile(job, false)) {
     ++statistics_.aborts;
+    if (observer_ != nullptr) observer_->on_abandoned(recorder.complaint);
     if (options_.dump_recorded || options_.dump_optimized)
       dump(job, "abandoned", std::string(recorder.complaint) + "\n");
   }
@@ -331,7 +359,7 @@ Value Driver::hand_back(Recorder& recorder) {
 bool Driver::compile(Job& job, bool needs_label) {
   const Stopwatch stopwatch(statistics_.compile_seconds);
   Recorder& recorder = job.recorder;
-  cache_.free_retired();
+  if (observer_ == nullptr || !observer_->pins_code) cache_.free_retired();
   Request request{&recorder.trace, &options_, job.origin != nullptr ? job.origin->exit : nullptr, job.opens_preamble};
   std::vector<Word> live_slots;
   if (recorder.ending == Recorder::Ending::jump) {
@@ -357,17 +385,19 @@ bool Driver::compile(Job& job, bool needs_label) {
     std::abort();
   }
 #endif
-  std::optional<Listing> listing;
-  if (options_.dump_assembly) listing = {to_lines(optimized.trace, spelling), {}};
-  std::unique_ptr<MachineCode> code = backend_.assemble(optimized.trace, job.origin, listing ? &*listing : nullptr);
-  if (listing) dump(job, "assembly", listing->text);
+  Listing listing;
+  if (options_.dump_assembly) listing = {.comments = to_lines(optimized.trace, spelling), .wants_text = true};
+  if (observer_ != nullptr) observer_->prepare(listing);
+  const bool is_listed = options_.dump_assembly || observer_ != nullptr;
+  std::unique_ptr<MachineCode> code = backend_.assemble(optimized.trace, job.origin, is_listed ? &listing : nullptr);
+  if (options_.dump_assembly) dump(job, "assembly", listing.text);
   if (!code) recorder.complaint = "there is no room for the code";
   if (!code) return false;
-  install(job, optimized, std::move(code));
+  install(job, optimized, std::move(code), listing);
   return true;
 }
 
-void Driver::install(Job& job, Optimized& optimized, std::unique_ptr<MachineCode> code) {
+void Driver::install(Job& job, Optimized& optimized, std::unique_ptr<MachineCode> code, const Listing& listing) {
   const auto unit = std::make_shared<Unit>();
   unit->family = job.family;
   unit->code = std::move(code);
@@ -382,13 +412,16 @@ void Driver::install(Job& job, Optimized& optimized, std::unique_ptr<MachineCode
   unit->bridge_count = starts_tree ? std::make_shared<std::int32_t>(0) : job.parent->bridge_count;
   cache_.hold_constants(*unit, {&job.recorder.trace, &optimized.trace});
 
+  using enum Compilation::Kind;
+  Compilation::Kind kind = bridge;
   if (Anchor* anchor = job.anchor; anchor == nullptr) {
     ++statistics_.bridges;
     ++*unit->bridge_count;
     if (job.origin->exit->kind == ExitKind::branch) ++job.family->code->branch_bridges;
   } else {
     const bool is_retrace = !job.opens_preamble && !anchor->labels.empty();
-    ++(anchor == &job.family->entry ? statistics_.functions : is_retrace ? statistics_.retraces : statistics_.loops);
+    kind = anchor == &job.family->entry ? function : is_retrace ? retrace : loop;
+    ++(kind == function ? statistics_.functions : is_retrace ? statistics_.retraces : statistics_.loops);
     anchor->retraces += is_retrace ? 1 : 0;
     if (job.origin == nullptr) anchor->native_entry = unit->code->start;
     if (anchor == &job.family->entry) {
@@ -405,6 +438,8 @@ void Driver::install(Job& job, Optimized& optimized, std::unique_ptr<MachineCode
   if (const ResOperation& last = optimized.trace.operations.back(); last.opcode == Opcode::jump)
     static_cast<Unit*>(last.descriptor<TargetToken*>()->owner)->dependents.push_back(unit);
   cache_.install(unit);
+  if (observer_ != nullptr)
+    observer_->on_compiled({kind, *unit, optimized.trace, optimized.decision, listing}, backend_);
 }
 
 void Driver::dump(const Job& job, const char* stage, const std::string& text) {
@@ -421,6 +456,10 @@ void Driver::dump(const Job& job, const char* stage, const std::string& text) {
 
 void attach(Interpreter& interpreter, const Options& options, Statistics& statistics) {
   interpreter.accelerator = std::make_unique<Driver>(interpreter.vm, options, statistics);
+}
+
+void set_observer(Interpreter& interpreter, Observer* observer) {
+  if (interpreter.accelerator) static_cast<Driver&>(*interpreter.accelerator).set_observer(observer);
 }
 
 }  // namespace viper::jit

@@ -36,7 +36,7 @@ std::span<std::uint8_t> install(CodeRegion& region, std::size_t estimate, Listin
   asmjit::StringLogger logger;
   holder.init(asmjit::Environment::host(), reinterpret_cast<std::uint64_t>(room.data()));
   holder.setErrorHandler(&errors);
-  if (listing != nullptr) holder.setLogger(&logger);
+  if (listing != nullptr && listing->wants_text) holder.setLogger(&logger);
   logger.setIndentation(asmjit::FormatIndentationGroup::kCode, 4);
   Assembler assembler(&holder);
   assembler.addEncodingOptions(asmjit::EncodingOptions::kOptimizedAlign);
@@ -179,30 +179,37 @@ bool Backend::prepare() {
   auto stubs = std::make_unique<Stubs>();
   stubs->has_bmi2 = features.hasBMI2();
   const auto emit_stubs = [&](Assembler& a, const std::uint8_t* start) {
-    const auto here = [&] {
+    using enum StubSymbol::Frame;
+    const auto end_stub = [&] {
+      if (!stub_symbols.empty()) stub_symbols.back().code = {stub_symbols.back().code.data(), start + a.offset()};
+    };
+    const auto here = [&](const char* name, StubSymbol::Frame frame) {
+      end_stub();
       a.align(asmjit::AlignMode::kCode, 16);
+      stub_symbols.push_back({name, frame, {start + a.offset(), 0}});
       return start + a.offset();
     };
-    stubs->enter = std::bit_cast<decltype(stubs->enter)>(here());
+    stubs->enter = std::bit_cast<decltype(stubs->enter)>(here("enter", entry));
     emit_enter(a, arguments.data());
-    stubs->exit = here();
+    stubs->exit = here("exit", of_trace);
     emit_exit(a, callbacks_);
-    stubs->finish_interpreted = here();
+    stubs->finish_interpreted = here("finish_interpreted", none);
     emit_tail_call(a, callbacks_.finish_interpreted);
-    stubs->call_interpreted = here();
+    stubs->call_interpreted = here("call_interpreted", none);
     a.mov(rax, reinterpret_cast<std::uint64_t>(arguments.data()));
     for (std::size_t index = 0; index < entry_registers.size(); ++index)
       a.mov(ptr(rax, 8 * index), gpq(entry_registers[index]));
     emit_tail_call(a, callbacks_.call_interpreted);
     for (const auto& [stub, function] :
          {std::pair{&stubs->refill, &refill}, {&stubs->remember, remember}, {&stubs->grow_list, grow}}) {
-      *stub = here();
+      *stub = here("slow_path", slow_path);
       emit_slow_path(a, function);
     }
-    stubs->box_big_int = here();
+    stubs->box_big_int = here("box_big_int", slow_path);
     emit_box_big(a, vm_, true);
-    stubs->box_big_uint = here();
+    stubs->box_big_uint = here("box_big_uint", slow_path);
     emit_box_big(a, vm_, false);
+    end_stub();
   };
   if (features.hasSSE4_1() && !install(*region_, 8192, nullptr, emit_stubs).empty()) stubs_ = std::move(stubs);
   return stubs_ != nullptr;
@@ -214,7 +221,7 @@ std::unique_ptr<MachineCode> Backend::assemble(const Trace& trace, const GuardDe
   code->exits = trace.exits;
   std::size_t estimate = 256;
   for (const ResOperation& operation : trace.operations) estimate += 96 + 32 * operation.arguments().size();
-  const Target target{vm_, *stubs_, arguments.data(), stress_guards_ ? &stress_countdown : nullptr};
+  const Target target{vm_, *stubs_, arguments.data(), stress_guards_ ? &stress_countdown : nullptr, &call_out};
   const std::span<std::uint8_t> installed =
       install(*region_, estimate, listing, [&](Assembler& a, std::uint8_t* start) {
         code->start = start;
@@ -222,8 +229,11 @@ std::unique_ptr<MachineCode> Backend::assemble(const Trace& trace, const GuardDe
       });
   if (listing != nullptr) {  // The frame's size was patched in after that line was logged.
     const std::string placeholder = std::to_string(INT32_MIN);
-    if (const std::size_t at = listing->text.find(placeholder); at != std::string::npos)
-      listing->text.replace(at, placeholder.size(), "-" + std::to_string(code->frame_size));
+    if (const std::size_t at = listing->text.find(placeholder); at != std::string::npos) {
+      const std::string size = "-" + std::to_string(code->frame_size);
+      listing->text.replace(at, placeholder.size(), size);
+      for (Listing::Mark& mark : listing->marks) mark.text_offset -= placeholder.size() - size.size();
+    }
   }
   code->size = installed.size();
   return installed.empty() ? nullptr : std::move(code);

@@ -33,9 +33,34 @@ struct Callbacks {
   Value (*finish_interpreted)(Vm& vm);
 };
 
+// What the backend tells of the code that it makes, if asked.
 struct Listing {
-  std::vector<std::string> comments;  // one for each operation
+  std::vector<std::string> comments;  // one for each operation, or none
+  bool wants_text = false;
+  bool notes_calls = false;  // whether the code is to keep `Backend::call_out` up to date
+
+  // From here on, the code and its text belong to that operation.
+  struct Mark {
+    std::uint32_t offset;
+    std::uint32_t text_offset;
+    Ref operation;
+  };
+  std::vector<Mark> marks;
   std::string text;
+};
+
+// Where compiled code last went into C++, which keeps no frame pointer to find the way back by.
+struct CallOut {
+  Word frame = 0;
+  std::uint32_t address = 0;  // the low half
+};
+
+// A piece of the code that all traces share, for debuggers.
+struct StubSymbol {
+  enum class Frame : std::uint8_t { none, entry, of_trace, slow_path };  // what it has on the stack as it calls
+  const char* name;
+  Frame frame;
+  std::span<const std::uint8_t> code;
 };
 
 class CodeRegion;
@@ -65,6 +90,8 @@ class Backend {
   Value enter(const void* native_entry);
 
   std::array<Word, most_arguments> arguments;
+  CallOut call_out;
+  std::vector<StubSymbol> stub_symbols;
   // Under stress, guards whose exit is a `retry` count this down, and leave when it reaches zero.
   std::int32_t stress_countdown = INT32_MAX;
 

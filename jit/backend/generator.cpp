@@ -19,15 +19,14 @@ using asmjit::Operand;
 
 class CodeGenerator {
  public:
-  CodeGenerator(Assembler& assembler, const Target& target, const Trace& trace, MachineCode& code)
-      : a_(assembler), target_(target), trace_(trace), code_(code), registers_(assembler, trace) {}
+  CodeGenerator(Assembler& assembler, const Target& target, const Trace& trace, MachineCode& code, Listing* listing)
+      : a_(assembler), target_(target), trace_(trace), code_(code), listing_(listing), registers_(assembler, trace) {}
 
-  void run(const GuardDescriptor* origin, const Listing* listing) {
+  void run(const GuardDescriptor* origin) {
     begin(origin);
     for (std::size_t position = 0; position < trace_.size(); ++position) {
       const ResOperation& operation = trace_.operations[position];
-      if (listing != nullptr && !listing->comments[position].empty())
-        a_.comment(("; " + listing->comments[position]).c_str());
+      if (listing_ != nullptr) mark(position);
       if (operation.opcode == Opcode::constant || operation.opcode == Opcode::input ||
           registers_.is_fused(static_cast<Ref>(position)))
         continue;
@@ -40,6 +39,31 @@ class CodeGenerator {
   }
 
  private:
+  // The listing.
+
+  void mark(std::size_t position) {
+    if (position < listing_->comments.size() && !listing_->comments[position].empty())
+      a_.comment(("; " + listing_->comments[position]).c_str());
+    resume_mark(static_cast<Ref>(position));
+  }
+
+  void resume_mark(Ref operation) {
+    if (listing_ == nullptr) return;
+    const auto* logger = static_cast<const asmjit::StringLogger*>(a_.logger());
+    listing_->marks.push_back({static_cast<std::uint32_t>(a_.offset()),
+                               static_cast<std::uint32_t>(logger != nullptr ? logger->dataSize() : 0), operation});
+  }
+
+  Ref marked() const { return listing_ != nullptr ? listing_->marks.back().operation : Ref::none; }
+
+  // Before each way into C++, so that a profiler can find this frame from there. Uses rax.
+  void note_call_out() {
+    if (listing_ == nullptr || !listing_->notes_calls) return;
+    a_.mov(rax, word_of(target_.call_out));
+    a_.mov(ptr(rax, offsetof(CallOut, frame)), rbp);
+    a_.mov(dword_ptr(rax, offsetof(CallOut, address)), static_cast<std::int32_t>(word_of(here())));
+  }
+
   // Entering and leaving.
 
   void begin(const GuardDescriptor* origin) {
@@ -79,9 +103,11 @@ class CodeGenerator {
         std::max<std::uint32_t>(frame_size_, (8 + 8 * registers_.slot_count() + outgoing_bytes_ + 15) / 16 * 16);
     for (std::size_t index = 0; index < stubs_.size(); ++index) {
       GuardDescriptor& guard = code_.guards[index];
+      resume_mark(guard.operation);
       a_.bind(stubs_[index]);
       guard.stub = here();
       guard.frame_size = frame_size_;
+      note_call_out();
       a_.mov(rax, word_of(&guard));
       a_.jmp(target_.stubs.exit);
     }
@@ -156,7 +182,8 @@ class CodeGenerator {
   template <class Body>
   Label slow_path(Label rejoin, Body body) {
     const Label start = a_.newLabel();
-    slow_paths_.emplace_back([this, start, rejoin, body] {
+    slow_paths_.emplace_back([this, start, rejoin, body, operation = marked()] {
+      resume_mark(operation);
       a_.bind(start);
       body();
       a_.jmp(rejoin);
@@ -175,6 +202,7 @@ class CodeGenerator {
   void call_stub(const std::uint8_t* stub, const Operand& first, const Operand& second = rax) {
     a_.emit(Inst::kIdPush, first);
     a_.emit(Inst::kIdPush, second);
+    note_call_out();
     a_.call(stub);
   }
 
@@ -281,6 +309,7 @@ class CodeGenerator {
   void describe_guard(const ResOperation& guard) {
     GuardDescriptor& descriptor = code_.guards.emplace_back();
     descriptor.exit = &code_.exits[guard.exit];
+    descriptor.operation = static_cast<Ref>(&guard - trace_.operations.data());
     descriptor.locations.reserve(descriptor.exit->values.size());
     for (const Ref value : descriptor.exit->values) descriptor.locations.push_back(registers_.location_of(value));
     stubs_.push_back(a_.newLabel());
@@ -580,6 +609,7 @@ class CodeGenerator {
     registers_.prepare_call(std::move(moves), kept_by_c);
     if (takes_vm) a_.mov(rdi, r15);
     adjust_depth(-call.depth);
+    note_call_out();
     a_.mov(rax, is_native ? trace_[call[0]].word : word_of(helper.address));
     a_.call(rax);
     adjust_depth(call.depth);
@@ -606,10 +636,16 @@ class CodeGenerator {
     adjust_depth(-call.depth);
     a_.mov(rax, ptr(rdx, offsetof(Bytecode, native_entry)));
     a_.test(rax, rax);
-    rarely(CondCode::kZ, [this] { a_.mov(rax, word_of(target_.stubs.call_interpreted)); });
+    rarely(CondCode::kZ, [this] {
+      note_call_out();
+      a_.mov(rax, word_of(target_.stubs.call_interpreted));
+    });
     a_.call(rax);
     a_.cmp(rax, resume_interpreting.bits());
-    rarely(CondCode::kE, [this] { a_.call(target_.stubs.finish_interpreted); });
+    rarely(CondCode::kE, [this] {
+      note_call_out();
+      a_.call(target_.stubs.finish_interpreted);
+    });
     adjust_depth(call.depth);
     a_.mov(gpq(registers_.define()), rax);
   }
@@ -719,6 +755,7 @@ class CodeGenerator {
   const Target& target_;
   const Trace& trace_;
   MachineCode& code_;
+  Listing* listing_;
   Registers registers_;
   std::vector<std::function<void()>> slow_paths_;
   std::vector<Label> stubs_;  // one for each guard
@@ -731,8 +768,8 @@ class CodeGenerator {
 }  // namespace
 
 void generate(Assembler& assembler, const Target& target, const Trace& trace, const GuardDescriptor* origin,
-              MachineCode& code, const Listing* listing) {
-  CodeGenerator(assembler, target, trace, code).run(origin, listing);
+              MachineCode& code, Listing* listing) {
+  CodeGenerator(assembler, target, trace, code, listing).run(origin);
 }
 
 }  // namespace viper::jit

@@ -58,10 +58,11 @@ struct Target {
   const Stubs& stubs;
   Word* arguments;
   std::int32_t* stress_countdown;  // null unless guards are stressed
+  CallOut* call_out;
 };
 
 // Emits the trace at the assembler's base address, and fills in `code`'s guards and the trace's labels.
 void generate(x86::Assembler& assembler, const Target& target, const Trace& trace, const GuardDescriptor* origin,
-              MachineCode& code, const Listing* listing);
+              MachineCode& code, Listing* listing);
 
 }  // namespace viper::jit

@@ -13,6 +13,7 @@ struct GuardDescriptor {
   std::array<std::uint8_t*, 2> jump_ends{};
   const std::uint8_t* stub = nullptr;
   std::uint32_t frame_size = 0;
+  Ref operation = Ref::none;
   bool checks_invalidation = false;
 
   // The driver's own.

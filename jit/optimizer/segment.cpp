@@ -106,6 +106,7 @@ Ref Segment::append(ResOperation operation) {
     default: break;
   }
   facts_.push_back(known);
+  operation.origin = origin_;
   return trace.append(std::move(operation));
 }
 
@@ -154,8 +155,10 @@ void Segment::replay(std::size_t first, std::size_t last) {
       argument = recorded.is_constant(argument) ? constant(recorded[argument].type, recorded[argument].word)
                                                 : mapping[index_of(argument)];
     }
+    origin_ = static_cast<Ref>(index);
     mapping[index] = emit(std::move(operation));
   }
+  origin_ = static_cast<Ref>(last);
 }
 
 void Segment::flush_except(std::vector<DelayedStore> kept) {

@@ -142,6 +142,7 @@ class Segment final : public Emitter {
 
   std::vector<Facts> facts_;
   std::vector<std::unique_ptr<Pass>> chain_;
+  Ref origin_ = Ref::none;  // the recorded operation being replayed
   std::uint32_t shape_epoch_ = 1;
   std::int32_t last_recorded_exit_ = -1;
 };

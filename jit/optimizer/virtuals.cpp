@@ -131,6 +131,7 @@ class VirtualsPass final : public Pass {
     operation.opcode = call;
     for (Ref& argument : operation.arguments()) argument = force(segment.resolve(argument));
     const Ref real = pass_on(operation);
+    if (segment[real].opcode == call) segment.trace[real].origin = segment[ref].origin;
     segment.facts(real).kinds = segment.facts(ref).kinds;
     segment.learn_shape(real, segment.shape_of(ref));
     segment.facts(ref).replacement = real;
@@ -152,6 +153,7 @@ class VirtualsPass final : public Pass {
     const Allocation allocation = segment.virtual_of(ref)->allocation;
     const KnownShape guarded = segment.facts(ref).shape;
     const Ref real = pass_on({allocate, {}, word_of(allocation)});
+    segment.trace[real].origin = segment[ref].origin;
     segment.facts(real).kinds = KindBit::object;
     segment.facts(real).list_kinds = allocation.flags;
     segment.learn_shape(real, guarded.id == allocation.shape ? guarded : KnownShape{allocation.shape, 0});

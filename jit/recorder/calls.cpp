@@ -122,28 +122,37 @@ bool Recorder::bind_parameters(Ref function, Refs values, Tuple* keywords, std::
   return true;
 }
 
+// The obstacle is for the script's author to read.
+bool Recorder::inline_if(bool condition, const char* obstacle) {
+  if (!condition) why_not_inlined = obstacle;
+  return condition;
+}
+
 bool Recorder::should_inline(const Bytecode* code, Ref function) {
   constexpr std::size_t tiny = 24;
   constexpr std::size_t small = 64;
   constexpr std::size_t huge = 400;
   const Prototype& prototype = code->prototype();
   const std::size_t size = prototype.instructions.size();
-  if (frames_.size() >= most_frames) return false;
+  if (!inline_if(frames_.size() < most_frames, "calls are nested too deeply here")) return false;
   if (code->kind != CodeKind::function) return true;  // All that the call does is make the generator.
   const auto copies = std::ranges::count_if(frames_, [&](const InlinedFrame& frame) {
     // Stacked decorators share their code, and are not recursion.
     return frame.code == code && (code->free_count == 0 || value(frame.function) == value(function));
   });
-  if (code->is_hidden) return copies < 3;
+  if (code->is_hidden) return inline_if(copies < 3, "it is recursive");
   // A copy of what is long or forks often would cost more to compile than the call does to make.
   constexpr std::int32_t most_operations = 700;
   constexpr std::int32_t most_branch_bridges = 8;
   if (code->inlined_size > most_operations || (code->branch_bridges > most_branch_bridges && makes_calls(code)))
-    return false;
-  if (copies > 0) return copies == 1 && size <= tiny && prototype.loop_count == 0 && !is_frugal && !is_polymorphic_;
+    return inline_if(false, code->inlined_size > most_operations ? "it is too long" : "it takes many different paths");
+  if (copies > 0)
+    return inline_if(copies == 1 && size <= tiny && prototype.loop_count == 0 && !is_frugal && !is_polymorphic_,
+                     "it is recursive");
   if ((is_frugal || is_polymorphic_) && makes_calls(code) && (size > tiny || frames_.size() > 2 || is_frugal))
-    return false;
-  return size <= (prototype.loop_count == 0 ? huge : small);
+    return inline_if(
+        false, is_frugal ? "the code around the call takes many different paths" : "the call sees several classes");
+  return inline_if(size <= (prototype.loop_count == 0 ? huge : small), "it is too long");
 }
 
 Ref Recorder::call_compiled(Ref code, Ref function, Refs parameters) {
@@ -158,7 +167,7 @@ Ref Recorder::call_compiled(Ref code, Ref function, Refs parameters) {
     concrete.push_back(word(parameter));
   }
   ResOperation operation{Opcode::call_assembler, arguments};
-  operation.depth = static_cast<std::uint16_t>(frames_.size() - (is_resumer(value(code).as<Bytecode>()) ? 1 : 0));
+  operation.depth = static_cast<std::uint8_t>(frames_.size() - (is_resumer(value(code).as<Bytecode>()) ? 1 : 0));
   vm.execution.depth_left -= operation.depth;
   const Value outcome = call_bound(vm, value(function).as<Function>(), concrete);
   vm.execution.depth_left += operation.depth;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "interp/helpers.h"
+#include "jit/observer.h"
 
 namespace viper::jit {
 
@@ -97,6 +98,11 @@ std::vector<Word> Recorder::slot_values() {
   return values;
 }
 
+Value Recorder::peek_register(Register source) {
+  if (source < 0) return top().code->constants[source];
+  return slot(source) == Ref::none ? Value() : value(slot(source));
+}
+
 // Frames and exits.
 
 const Context* Recorder::context_at(std::int32_t position) {
@@ -180,6 +186,7 @@ void Recorder::run() {
       if (position < header || position >= label_context->code->liveness().loop_end(header))
         return abandon("the loop ended");
     }
+    if (observer != nullptr) observer->on_step();
     if (should_stop()) return end_with_jump();
     record(instruction());
     ++steps_;
@@ -396,10 +403,13 @@ void Recorder::leave_frame(Ref outcome, bool has_finished_generator) {
 Ref Recorder::call(const Helper& helper, Refs arguments) {
   ResOperation operation{Opcode::call, arguments, word_of(&helper), helper.result};
   if (helper.purity == Helper::Purity::runs_script) {
-    operation.depth = static_cast<std::uint16_t>(frames_.size());
+    operation.depth = static_cast<std::uint8_t>(frames_.size());
     may_be_invalid_ = true;
   }
-  return emit(std::move(operation));
+  is_calling = true;
+  const Ref outcome = emit(std::move(operation));
+  is_calling = false;
+  return outcome;
 }
 
 // Guards that a call goes as it did this time. If it raised, follows the exception.

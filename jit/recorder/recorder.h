@@ -13,6 +13,8 @@
 
 namespace viper::jit {
 
+class Observer;
+
 // Runs a function whose parameters are already bound.
 Value call_bound(Vm& vm, Function* function, std::span<const Word> parameters);
 
@@ -52,6 +54,12 @@ class Recorder final : public Builder {
   Value result;
   const Context* label_context = nullptr;
   const char* complaint = "";  // why it was abandoned
+
+  // For an observer, which is called before each instruction.
+  Observer* observer = nullptr;
+  Value peek_register(Register source);  // empty if it has no value
+  const char* why_not_inlined = "";      // of the latest call that was not
+  volatile bool is_calling = false;      // whether time goes to the script's work, as opposed to recording
 
  private:
   using Refs = std::span<const Ref>;
@@ -240,6 +248,7 @@ class Recorder final : public Builder {
   bool call_protocol(std::string_view name, std::initializer_list<Ref> values);
   bool bind_parameters(Ref function, Refs values, Tuple* keywords, std::vector<Ref>& parameters);
   bool should_inline(const Bytecode* code, Ref function);
+  bool inline_if(bool condition, const char* obstacle);
   Ref call_compiled(Ref code, Ref function, Refs parameters);
   bool call_any_function(Ref function, Refs values);
   bool construct(Class* type, Refs values, Tuple* keywords);

@@ -150,15 +150,17 @@ class ResOperation {
  public:
   ResOperation(Opcode code, std::span<const Ref> operands, Word descriptor = 0, Type result = Type::varies)
       : opcode(code), type(result == Type::varies ? traits_of(code).result : result), word(descriptor) {
-    count_ = static_cast<std::uint32_t>(operands.size());
-    if (count_ > few_.size()) many_.resize(count_);
-    for (std::size_t index = 0; index < count_; ++index) arguments()[index] = operands[index];
+    count_ = operands.size() > few_.size() ? UINT8_MAX : static_cast<std::uint8_t>(operands.size());
+    if (count_ > few_.size()) many_.resize(operands.size());
+    for (std::size_t index = 0; index < operands.size(); ++index) arguments()[index] = operands[index];
   }
   ResOperation(Opcode code, std::initializer_list<Ref> operands, Word descriptor = 0, Type result = Type::varies)
       : ResOperation(code, std::span<const Ref>(operands.begin(), operands.size()), descriptor, result) {}
 
-  std::span<Ref> arguments() { return {count_ > few_.size() ? many_.data() : few_.data(), count_}; }
-  std::span<const Ref> arguments() const { return {count_ > few_.size() ? many_.data() : few_.data(), count_}; }
+  std::span<Ref> arguments() { return count_ > few_.size() ? std::span(many_) : std::span(few_.data(), count_); }
+  std::span<const Ref> arguments() const {
+    return count_ > few_.size() ? std::span(many_) : std::span(few_.data(), count_);
+  }
   Ref operator[](std::size_t index) const { return arguments()[index]; }
 
   Effect effect() const { return traits_of(opcode).effect; }
@@ -170,12 +172,17 @@ class ResOperation {
 
   Opcode opcode;
   Type type;
-  std::uint16_t depth = 0;  // of a call: the frames that it is inlined in, which count against the recursion limit
-  std::int32_t exit = -1;   // of a guard: an index into its trace's exits
-  Word word;
+  std::uint8_t depth = 0;  // of a call: the frames that it is inlined in, which count against the recursion limit
 
  private:
-  std::uint32_t count_;
+  std::uint8_t count_;  // of `few_`, unless it is more than fit there
+
+ public:
+  std::int32_t exit = -1;  // of a guard: an index into its trace's exits
+  Word word;
+  Ref origin = Ref::none;  // once optimised: the recorded operation that it stems from, and so its place in the source
+
+ private:
   std::array<Ref, 3> few_{};
   std::vector<Ref> many_;
 };

@@ -205,7 +205,7 @@ class Parser {
     ResOperation parsed = operation(*opcode);
     if (!result.empty()) parsed.type = static_cast<Type>(vocabulary::type_letters.find(result[0]));
     if (parsed.type == Type::varies) scanner_.fail("the result needs a name, which gives its type");
-    if (scanner_.take("depth=")) parsed.depth = scanner_.integer<std::uint16_t>();
+    if (scanner_.take("depth=")) parsed.depth = scanner_.integer<std::uint8_t>();
     if (!scanner_.is_at_end()) parsed.exit = trace_.add_exit(exit());
     if (!scanner_.is_at_end()) scanner_.fail_expecting("the end of the line");
     const Ref ref = trace_.append(std::move(parsed));

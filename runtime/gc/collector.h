@@ -18,6 +18,7 @@ class Collector {
   void remember_store(Object* owner, Object* target);
   void destroy(Object* object);
 
+  bool is_collecting() const { return is_collecting_; }
   std::size_t bytes_in_use() const { return space.marked_bytes() + young_bytes + outside_bytes; }
 
   // Objects that need attention when they die. Those before `old_count` have survived a collection.

@@ -397,7 +397,7 @@ class TraceMaker {
   Ref call_to(const Helper& helper, const Sorts& sorts, std::vector<Ref> arguments = {}) {
     for (const Sort sort : sorts) arguments.push_back(any(sort));
     ResOperation operation{call, arguments, word_of(&helper), helper.result};
-    if (helper.convention != Helper::Convention::plain) operation.depth = random_.pick<std::uint16_t>({0, 0, 1, 300});
+    if (helper.convention != Helper::Convention::plain) operation.depth = random_.pick<std::uint8_t>({0, 0, 1, 200});
     return emit(std::move(operation));
   }
 
