@@ -12,6 +12,7 @@ from typing import NamedTuple
 from fuzz.templates import Alternative, Choice, Hole, Template, load_library, load_rules, load_topics
 
 UNPRINTABLE_KINDS = ("function", "functions", "iterator")
+MUTABLE_KINDS = ("list", "dict", "record", "set", "packed", "object")
 PARAMETER_KINDS = {"self": "object", "other": "object"}  # Any other parameter is an int.
 MOST_DEFINITIONS = {"def_class": 9}
 WORD = re.compile(r"[A-Za-z_]\w*")
@@ -44,6 +45,7 @@ class Generator:
         self.topics |= {"host"} if with_host else set()
         self.rules = load_rules()
         self.module = Scope()
+        self.style = frozenset(self.random.choice((["loud"], [])))
         self.share_of_globals = self.random.choice((0, 0.05, 0.3))
         self.definitions: list[str] = []
         self.defined: dict[str, list[str]] = {}
@@ -58,7 +60,7 @@ class Generator:
         return f"{stem}{self.names_made}"
 
     def program(self) -> str:
-        main = self.expand("program", Place(self.module))
+        main = self.expand("program", Place(self.module, self.style))
         text = "\n".join([*self.definitions, *self.module.opening, main])
         return "\n".join([*library_for(text), text]) + "\n"
 
@@ -141,7 +143,7 @@ class Generator:
             return self.random.choice(names)
         name = self.fresh(rule.removeprefix("def_") + "_")
         names.append(name)
-        self.definitions.append(self.expand(rule, Place(self.module), {"name#0": name}))
+        self.definitions.append(self.expand(rule, Place(self.module, self.style), {"name#0": name}))
         if rule == "def_class":
             self.finished_classes.append(name)
         return name
@@ -157,7 +159,8 @@ class Generator:
             owner = owner.parent
         names = owner.variables.setdefault(kind, [])
         if self.below(5 if kind == "int" else 3) >= len(names) and (not names or self.below(2)):
-            value = self.expand(f"new_{kind}", Place(self.module))
+            is_alias = kind in MUTABLE_KINDS and names and self.below(2)
+            value = self.random.choice(names) if is_alias else self.expand(f"new_{kind}", Place(self.module))
             names.append(self.fresh(kind))
             owner.opening.append(f"{names[-1]} = {value}")
         name = self.random.choice(names)

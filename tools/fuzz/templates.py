@@ -30,6 +30,7 @@ CONDITIONS = frozenset({
     "plain",  # Not in a generator, whose `finally` only CPython runs when it is dropped.
     "calls",  # The level is at least 1. Code calls only code of a lower level, so every program ends.
     "deep",   # The level is at least 2.
+    "loud",   # Implied by a statement's use of `log`. Many programs do without, as appending hides what lists hold.
     "main",   # In a hot loop, whose counter is `i`.
 })
 
@@ -99,7 +100,7 @@ def load_rules() -> dict[str, Rule]:
             for entry in entries:
                 heading, _, template = entry.partition(": ")
                 weight, *words = heading.split()
-                tags = frozenset(words)
+                tags = frozenset(words + ["loud"] * (name in ("statement", "observe") and "log." in template))
                 alternative = Alternative(parse_template(template.replace("\n  ", "\n")), tags - CONDITIONS,
                                           tags & CONDITIONS - {"leaf"})
                 rule.alternatives += [alternative] * int(weight)
