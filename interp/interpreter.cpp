@@ -60,8 +60,12 @@ Frame* Interpreter::push_call(Function* function, Arguments arguments, ReturnMod
   MUST(check_room(code));
   Frame* frame = push_frame(vm.execution, code, function, mode);
   frame->instruction = code->instructions;
-  if (arguments.keywords == nullptr && static_cast<std::int64_t>(arguments.count) == code->plain_arity) {
+  const std::int64_t missing = code->plain_arity - static_cast<std::int64_t>(arguments.count);
+  const Tuple* defaults = function->defaults;
+  if (arguments.keywords == nullptr && missing >= 0 && missing <= (defaults != nullptr ? defaults->length : 0)) {
     for (std::size_t index = 0; index < arguments.count; ++index) frame->registers()[index] = arguments.values[index];
+    for (std::int64_t from_end = missing; from_end > 0; --from_end)
+      frame->registers()[code->plain_arity - from_end] = defaults->at(defaults->length - from_end);
   } else if (!bind_arguments(vm, function, arguments, frame->registers())) {
     pop_frame(vm.execution, frame);
     return nullptr;

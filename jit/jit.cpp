@@ -22,6 +22,9 @@ constexpr std::uint8_t attempts_for_a_whole_iteration = 4;
 // A trace that is waiting for a call does not keep that call from being traced.
 constexpr std::size_t most_nested_recorders = 8;
 constexpr std::int32_t bridge_budget = 24;
+constexpr std::size_t fixed_cost_in_operations = 150;  // of any trace, however short
+// A function that was recorded as no more than this is quicker to interpret than to enter from the interpreter.
+constexpr std::int32_t trivial_size = 8;
 
 std::span<Word> words_at(void* memory, std::size_t count) { return {static_cast<Word*>(memory), count}; }
 // On the stack, where the collector finds them.
@@ -137,11 +140,17 @@ class Driver final : public Accelerator {
 
   bool may_record();
   void restart_stress();
-  std::int64_t bridge_threshold_of(const GuardDescriptor& guard) const;
+  std::int64_t scaled(std::int32_t usual, const Family& family) const;
+  std::int64_t bridge_threshold_of(const GuardDescriptor& guard) const {
+    return scaled(options_.bridge_threshold, *static_cast<Unit*>(guard.owner)->family);
+  }
+  bool has_waited(const Family& family, const Context* context, Anchor& anchor, std::int32_t& countdown) const;
   Anchor& anchor_for(Family& family, const Context& context, std::span<const Word> slots);
   std::size_t gather_inputs(Frame* frame, const Context* context);
   Value trace_root(const std::shared_ptr<Family>& family, Anchor& anchor, const Context* context,
                    std::size_t input_count);
+  template <class Runner>
+  Value in_place_of(Frame* frame, Runner run);
   Value leave(GuardDescriptor& guard, const MachineState& machine);
   Value trace_bridge(GuardDescriptor& guard, std::span<const Word> values);
   Value record(Job& job);
@@ -157,6 +166,7 @@ class Driver final : public Accelerator {
   CodeCache cache_;
   std::vector<Recorder*> recorders_;
   Observer* observer_ = nullptr;
+  std::size_t recorded_operations_ = 0;
   bool has_protocols_ = false;
   std::uint64_t stress_seed_ = 0x2545'F491'4F6C'DD1D;
 };
@@ -213,12 +223,57 @@ std::size_t Driver::gather_inputs(Frame* frame, const Context* context) {
   return next - backend_.arguments.data();
 }
 
+// The first traces come early, since most programs have few hot spots. The more has been recorded, the nearer a
+// threshold comes to the point where waiting has cost as much as compiling will.
+std::int64_t Driver::scaled(std::int32_t usual, const Family& family) const {
+  constexpr std::size_t operations_per_step = 12000;
+  constexpr std::size_t units_per_step = 16;
+  constexpr std::size_t most_steps = 32;
+  const std::size_t steps = recorded_operations_ / operations_per_step + family.units.size() / units_per_step;
+  return std::min<std::int64_t>(
+      usual + (usual - std::int64_t{1}) * static_cast<std::int64_t>(std::min(steps, most_steps)), INT32_MAX);
+}
+
+// Counts an arrival at an anchor that has no code. The interpreter counts faster, so it is lent part of the wait,
+// unless it would then stay out of the loop's other versions.
+bool Driver::has_waited(const Family& family, const Context* context, Anchor& anchor, std::int32_t& countdown) const {
+  if (!std::exchange(anchor.was_reached, true))
+    anchor.countdown += static_cast<std::int32_t>(scaled(threshold, family) - threshold);
+  if (--anchor.countdown <= 0) return true;
+  const bool is_shared =
+      std::any_of(family.anchors.lower_bound({context, 0}), family.anchors.upper_bound({context, ~Word{0}}),
+                  [](const auto& version) { return version.second.native_entry != nullptr; });
+  if (!is_shared) {
+    countdown = std::min(anchor.countdown, threshold);
+    anchor.countdown -= countdown - 1;
+  }
+  return false;
+}
+
+// Compiled code has no frame. If it comes back unfinished, it pushes one where this was.
+template <class Runner>
+Value Driver::in_place_of(Frame* frame, Runner run) {
+  const Frame original = *frame;
+  pop_frame(vm_.execution, frame);
+  const Value result = run();
+  if (result != resume_interpreting)
+    push_frame(vm_.execution, original.code, original.function, original.mode)->instruction = original.instruction;
+  frame->mode = original.mode;
+  if (original.mode == ReturnMode::initializer || result != resume_interpreting) frame->receiver = original.receiver;
+  return result;
+}
+
 Value Driver::on_hot(Frame* frame, std::int32_t& countdown) {
   Bytecode* code = frame->code;
   countdown = 0;
   if (!may_run_compiled(vm_.execution))
     return vm_.execution.poll_is_due() ? resume_interpreting
                                        : refuse(frame, "it runs too close to the recursion limit");
+  if (&countdown == &code->entry_countdown && code->native_entry != nullptr) {
+    if (code->inlined_size <= trivial_size && code->prototype().loop_count == 0) countdown = threshold;
+    gather_inputs(frame, nullptr);
+    return in_place_of(frame, [&] { return enter(code->native_entry); });
+  }
   const std::shared_ptr<Family>& family = cache_.family_of(code);
   const Context* context = nullptr;
   if (&countdown != &code->entry_countdown) {
@@ -236,23 +291,15 @@ Value Driver::on_hot(Frame* frame, std::int32_t& countdown) {
   Anchor& anchor =
       context != nullptr ? anchor_for(*family, *context, {backend_.arguments.data(), count}) : family->entry;
   if (anchor.native_entry == nullptr) {
-    if (--anchor.countdown > 0) return resume_interpreting;
+    if (!has_waited(*family, context, anchor, countdown)) return resume_interpreting;
     anchor.countdown = threshold;
     if (anchor.attempts >= most_attempts) countdown = 1 << 20;
     if (anchor.attempts >= most_attempts || anchor.recorders > 2 || !may_record()) return resume_interpreting;
     count = gather_inputs(frame, context);
   }
-
-  // Compiled code has no frame. If it comes back unfinished, it pushes one where this was.
-  const Frame original = *frame;
-  pop_frame(vm_.execution, frame);
-  const Value result =
-      anchor.native_entry != nullptr ? enter(anchor.native_entry) : trace_root(family, anchor, context, count);
-  if (result != resume_interpreting)
-    push_frame(vm_.execution, code, original.function, original.mode)->instruction = original.instruction;
-  frame->mode = original.mode;
-  if (original.mode == ReturnMode::initializer || result != resume_interpreting) frame->receiver = original.receiver;
-  return result;
+  return in_place_of(frame, [&] {
+    return anchor.native_entry != nullptr ? enter(anchor.native_entry) : trace_root(family, anchor, context, count);
+  });
 }
 
 [[gnu::noinline]] Value Driver::trace_root(const std::shared_ptr<Family>& family, Anchor& anchor,
@@ -274,13 +321,6 @@ Value Driver::on_hot(Frame* frame, std::int32_t& countdown) {
   // The next arrival is likely to be a first iteration.
   if (job.recorder.ending == Recorder::Ending::abandon) anchor.countdown = anchor.attempts;
   return result;
-}
-
-// Where there is much code already, each further path is likely to be rare, and has to earn its compiling.
-std::int64_t Driver::bridge_threshold_of(const GuardDescriptor& guard) const {
-  const std::int64_t units = std::ssize(static_cast<Unit*>(guard.owner)->family->units);
-  return options_.bridge_threshold +
-         (options_.bridge_threshold - std::int64_t{1}) * std::min<std::int64_t>(units / 16, 16);
 }
 
 Value Driver::leave(GuardDescriptor& guard, const MachineState& machine) {
@@ -337,6 +377,7 @@ Value Driver::leave(GuardDescriptor& guard, const MachineState& machine) {
 Value Driver::record(Job& job) {
   Recorder& recorder = job.recorder;
   recorder.run();
+  recorded_operations_ += recorder.trace.size() + fixed_cost_in_operations;
   const bool is_wanted =
       job.origin != nullptr ? job.parent->is_valid && !job.origin->has_bridge : job.anchor->native_entry == nullptr;
   if (recorder.ending == Recorder::Ending::abandon || recorder.is_spoiled || !is_wanted || !compile(job, false)) {

@@ -12,6 +12,7 @@ namespace viper::jit {
 struct Anchor : JitCellToken {
   const void* native_entry = nullptr;  // for the interpreter
   std::int32_t countdown = 0;          // of a version that has none yet
+  bool was_reached = false;
   std::uint8_t attempts = 0;
   std::uint8_t recorders = 0;
   std::int32_t invalidations = 0;

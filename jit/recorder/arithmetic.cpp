@@ -275,8 +275,19 @@ Ref Recorder::compare_plainly(Comparison comparison, Ref left, Ref right) {
     const Ref first = convert(left);
     return compare_numbers(comparison, first, convert(right), true);
   }
+  const auto compares_as_str = [&](Ref ref) {
+    const Class* type = class_of(vm, value(ref));
+    return value(ref).is<Str>() && !type->overrides(Special::eq) && !type->overrides(Special::ne);
+  };
   if (value(right).is_exact<Str>() && guard_exact<Str>(left) && guard_exact<Str>(right))
     return compare_strings(comparison, left, right);
+  if ((comparison == Comparison::equal || comparison == Comparison::not_equal) && compares_as_str(left) &&
+      compares_as_str(right)) {
+    guard_shape(left);
+    guard_shape(right);
+    const Ref equal = call(helper::strings_equal, {left, right});
+    return comparison == Comparison::equal ? equal : negated(equal);
+  }
   if (value(left).is_exact<Tuple>() && value(right).is_exact<Tuple>()) return compare_tuples(comparison, left, right);
   if (comparison != Comparison::equal && comparison != Comparison::not_equal) return Ref::none;
 

@@ -78,6 +78,13 @@ bool Recorder::call_protocol(std::string_view name, std::initializer_list<Ref> v
   return frames_.size() + 3 <= most_frames && call_function(hidden_function(vm, "protocols", name), values);
 }
 
+Ref Recorder::default_of(Ref function, std::size_t index) {
+  const Ref defaults = load(function, member::function_defaults);
+  observe(is_same(defaults, Value()));
+  promote(load(defaults, member::tuple_length));
+  return load(defaults, member::tuple_item(index));
+}
+
 bool Recorder::bind_parameters(Ref function, Refs values, Tuple* keywords, std::vector<Ref>& parameters) {
   auto* concrete = value(function).as<Function>();
   const std::size_t positional_count = values.size() - (keywords != nullptr ? keywords->length : 0);
@@ -91,13 +98,7 @@ bool Recorder::bind_parameters(Ref function, Refs values, Tuple* keywords, std::
   for (const ArgumentSource source : sources) {
     switch (source.from) {
       case From::argument: parameters.push_back(values[source.index]); break;
-      case From::positional_default: {
-        const Ref defaults = load(function, member::function_defaults);
-        observe(is_same(defaults, Value()));
-        promote(load(defaults, member::tuple_length));
-        parameters.push_back(load(defaults, member::tuple_item(source.index)));
-        break;
-      }
+      case From::positional_default: parameters.push_back(default_of(function, source.index)); break;
       case From::keyword_default:
         // The dict stays as it is until the function is marked as changed.
         if (!is_constant(function) || (concrete->flags & Function::was_changed) != 0) return false;
@@ -204,15 +205,20 @@ bool Recorder::call_function(Ref function, Refs values, Tuple* keywords, Ref ins
 
 // Through the entry of whichever function it turns out to be.
 bool Recorder::call_any_function(Ref function, Refs values) {
-  const Value concrete = value(function);
-  if (!concrete.is<Function>() || concrete.as<Function>()->code->plain_arity != std::ssize(values) ||
-      values.size() > most_inline_items)
+  if (!value(function).is<Function>()) return false;
+  const Function* concrete = value(function).as<Function>();
+  const std::int64_t missing = concrete->code->plain_arity - std::ssize(values);
+  if (missing < 0 || missing > (concrete->defaults ? concrete->defaults->length : 0) ||
+      values.size() + missing > most_inline_items)
     return false;
   depend_on(vm.function_changed);
   guard_layout(function);
   const Ref code = load(function, member::function_code);
   promote(load(code, member::plain_arity));
-  if (const Ref outcome = call_compiled(code, function, values); succeeded(outcome)) complete(outcome);
+  std::vector<Ref> parameters(values.begin(), values.end());
+  for (std::int64_t from_end = missing; from_end > 0; --from_end)
+    parameters.push_back(default_of(function, concrete->defaults->length - from_end));
+  if (const Ref outcome = call_compiled(code, function, parameters); succeeded(outcome)) complete(outcome);
   return true;
 }
 

@@ -201,6 +201,8 @@ bool Recorder::should_stop() {
     return true;
   if (!is_header) return is_frugal && top().code->liveness().is_join(top().position);
   if (context() == label_context) return true;
+  // Nothing jumps back to a loop that always ends in its first iteration.
+  if (top().code->liveness().loop_end(top().position) == top().position + 1) return false;
   has_passed_loop_ = true;
   if (should_unroll()) return false;
   // A generator usually goes round its loop once for each item, and that is part of its consumer's iteration.

@@ -246,6 +246,7 @@ class Recorder final : public Builder {
     return call_function(reference(function), Refs(values), nullptr);
   }
   bool call_protocol(std::string_view name, std::initializer_list<Ref> values);
+  Ref default_of(Ref function, std::size_t index);
   bool bind_parameters(Ref function, Refs values, Tuple* keywords, std::vector<Ref>& parameters);
   bool should_inline(const Bytecode* code, Ref function);
   bool inline_if(bool condition, const char* obstacle);

@@ -9,7 +9,7 @@
 
 #include "runtime/objects/class.h"
 #include "runtime/objects/dict_table.h"
-#include "runtime/objects/keys.h"
+#include "runtime/objects/flat_keys.h"
 #include "runtime/objects/name_cell.h"
 #include "runtime/objects/sequence.h"
 #include "runtime/protocols/attributes.h"
@@ -205,6 +205,11 @@ std::uintptr_t find_str_key(Vm& vm, Dict* dict, Str* exact) {
 std::uintptr_t find_plain_key(Vm& vm, Dict* dict, Value key) {
   if (key.is_small_int()) return find_int_key(vm, dict, key.as_small_int());
   if (key.is_exact<Str>()) return find_str_key(vm, dict, key.as<Str>());
+  if (const std::int64_t hash = flat_tuple_hash(key); hash != no_plain_hash) {
+    const std::uintptr_t found =
+        search(dict, key, hash, [&](Value candidate) { return match_words(candidate, key.as<Tuple>()); });
+    return found != key_is_not_plain ? found : search_plainly(vm, dict, key, hash);
+  }
   const std::int64_t hash = plain_hash_of_other(vm, key, 0);
   return hash == no_plain_hash ? key_is_not_plain : search_plainly(vm, dict, key, hash);
 }

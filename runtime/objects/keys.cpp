@@ -32,6 +32,10 @@ bool compares_as_tuple(Vm& vm, Value value) {
   return value.is_exact<Tuple>() || (value.is<Tuple>() && compares_as(vm, value, tuple_type));
 }
 
+bool compares_as_str(Vm& vm, Value value) {
+  return value.is_exact<Str>() || (value.is<Str>() && compares_as(vm, value, str_type));
+}
+
 // The plain paths never poll, so the work that one key can cause them is bounded.
 bool is_shallow(const Tuple* tuple, int depth) {
   return depth < deepest_plain_tuple && tuple->length <= 256 >> 2 * depth;
@@ -71,15 +75,15 @@ std::int64_t plain_hash_of_other(Vm& vm, Value key, int depth) {
   if (key.is_float()) return float_hash(key.as_float());
   if (key.is_bool()) return key.as_bool() ? 1 : 0;
   if (!key.is_object() || key.is_exact<Bytes>() || key.is_exact<BigInt>()) return *hash_of(vm, key);
-  if (hashes_as(vm, key, object_type)) return identity_hash(key);
   if (key.is<Tuple>() && hashes_as(vm, key, tuple_type)) return plain_tuple_hash(vm, key.as<Tuple>(), depth);
   if (key.is<Str>() && hashes_as(vm, key, str_type)) return str_hash(vm, key.as<Str>());
   if (key.is<BigInt>() && hashes_as(vm, key, integer_type)) return int_hash(key);
-  return no_plain_hash;
+  return hashes_as(vm, key, object_type) ? identity_hash(key) : no_plain_hash;
 }
 
 Match match_distinct_words(Vm& vm, Value left, Value right, int depth) {
-  if (left.is_exact<Str>() && right.is_exact<Str>()) return match_if(str_equal(left.as<Str>(), right.as<Str>()));
+  if (compares_as_str(vm, left) && compares_as_str(vm, right))
+    return match_if(str_equal(left.as<Str>(), right.as<Str>()));
   if (compares_as_tuple(vm, left) && compares_as_tuple(vm, right))
     return match_tuples(vm, left.as<Tuple>(), right.as<Tuple>(), depth);
   if (left.is_bool()) left = Value::small_int(left.as_bool() ? 1 : 0);

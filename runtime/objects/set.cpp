@@ -9,8 +9,8 @@
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/dict_table.h"
+#include "runtime/objects/flat_keys.h"
 #include "runtime/objects/hashed_items.h"
-#include "runtime/objects/keys.h"
 #include "runtime/objects/sequence.h"
 #include "runtime/objects/set_table.h"
 #include "runtime/protocols/calls.h"
@@ -261,6 +261,11 @@ void remove_member(Set* set, SetEntry* entry) {
 
 std::uintptr_t find_plain_member(Vm& vm, Set* set, Value key) {
   if (key.is_small_int()) return search_by_identity(vm, set, key, small_int_hash(key.as_small_int()));
+  if (const std::int64_t hash = flat_tuple_hash(key); hash != no_plain_hash) {
+    const std::uintptr_t found =
+        search(set, key, hash, [&](Value candidate) { return match_words(candidate, key.as<Tuple>()); });
+    return found != key_is_not_plain ? found : search_plainly(vm, set, key, hash);
+  }
   const std::int64_t hash = plain_hash(vm, key);
   return hash == no_plain_hash ? key_is_not_plain : search_plainly(vm, set, key, hash);
 }
