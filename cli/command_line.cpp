@@ -2,6 +2,10 @@
 
 #include "cli/command_line.h"
 
+#include <charconv>
+#include <cmath>
+#include <optional>
+
 namespace vjit::cli {
 
 const char* const usage_text = R"(usage: vjit [flags] [SCRIPT | -c CODE | -m MODULE | -] [ARGUMENT...]
@@ -13,6 +17,10 @@ Runs a Viper program. Without one, or with '-', reads it from standard input.
   -u                      do not buffer standard output
   -h, --help              print this text
   -V, --version           print the version
+
+  --time-limit=SECONDS    stop the program after that long, with a traceback and status 124
+  --memory-limit=SIZE     raise MemoryError beyond that many bytes, as in 512K, 64M or 2G
+  --sandbox               no files, environment, standard input or imports from disk
 
   --jit=on|off|eager      'on' is the default; 'eager' traces at the first chance
   --jit-param=NAME=VALUE  threshold, bridge_threshold, trace_limit, retrace_limit,
@@ -26,35 +34,47 @@ VJITPATH lists further folders to import from, separated by colons.
 
 namespace {
 
-using detail::Program;
-using detail::Runner;
 using Request = CommandLine::Request;
 
-struct TuningFlag {
-  std::string_view name;
-  std::string (Runner::*apply)(std::string_view value);
-};
+// Reads a positive number from the start of `text`, and leaves the rest there.
+std::optional<double> take_number(std::string_view& text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  text.remove_prefix(static_cast<std::size_t>(end - text.begin()));
+  return error == std::errc() && number > 0 && std::isfinite(number) ? std::optional(number) : std::nullopt;
+}
 
-constexpr TuningFlag tuning_flags[]{
-    {"--jit", &Runner::set_jit_mode},
-    {"--jit-param", &Runner::set_jit_parameters},
-    {"--jit-dump", &Runner::add_dumps},
-    {"--stress", &Runner::add_stress},
-};
+std::optional<double> parse_seconds(std::string_view text) {
+  const std::optional<double> seconds = take_number(text);
+  return text.empty() ? seconds : std::nullopt;
+}
+
+std::optional<std::size_t> parse_size(std::string_view text) {
+  std::optional<double> bytes = take_number(text);
+  if (!bytes) return std::nullopt;
+  constexpr std::string_view units = "KkMmGg";
+  if (const std::size_t unit = text.empty() ? units.npos : units.find(text[0]); unit != units.npos) {
+    *bytes *= static_cast<double>(std::size_t{1} << 10 * (unit / 2 + 1));
+    text.remove_prefix(1);
+  }
+  if (!text.empty() || *bytes < 1 || *bytes > 0x1p62) return std::nullopt;
+  return static_cast<std::size_t>(*bytes);
+}
 
 class Parser {
  public:
-  Parser(std::span<char* const> arguments, Runner& runner) : rest_(arguments), runner_(runner) {}
+  explicit Parser(std::span<char* const> arguments) : rest_(arguments) {}
 
   CommandLine parse() {
     while (!rest_.empty() && result_.request == Request::run && !result_.names_program) read_argument(take());
-    if (!result_.names_program) result_.program.arguments.emplace_back();
-    result_.program.arguments.insert(result_.program.arguments.end(), rest_.begin(), rest_.end());
+    if (!result_.names_program) result_.arguments.push_back("");
+    result_.arguments.insert(result_.arguments.end(), rest_.begin(), rest_.end());
+    result_.arguments.push_back(nullptr);
     return std::move(result_);
   }
 
  private:
-  std::string take() {
+  const char* take() {
     const char* first = rest_.front();
     rest_ = rest_.subspan(1);
     return first;
@@ -65,63 +85,79 @@ class Parser {
     result_.problem = std::move(problem);
   }
 
-  void set_program(Program::Kind kind, const std::string& target, const std::string& first_argument) {
-    result_.program = {.kind = kind, .target = target, .arguments = {first_argument}};
+  void set_program(vjit_program_kind kind, const char* target, const char* first_argument) {
     result_.names_program = true;
+    result_.kind = kind;
+    result_.target = target;
+    result_.arguments = {first_argument};
   }
 
-  void read_argument(const std::string& argument) {
+  void read_argument(const char* text) {
+    const std::string argument = text;
     if (argument == "-h" || argument == "--help") {
       result_.request = Request::help;
     } else if (argument == "-V" || argument == "--version") {
       result_.request = Request::version;
-    } else if (argument == "-u") {
-      runner_.disable_buffering();
+    } else if (argument == "--sandbox") {
+      result_.is_sandboxed = true;
     } else if (argument == "--") {
       if (!rest_.empty()) read_script(take());
     } else if (argument.starts_with("-c") || argument.starts_with("-m")) {
-      const std::string flag = argument.substr(0, 2);
-      if (argument == flag && rest_.empty()) return refuse(flag + " needs an argument");
-      const Program::Kind kind = flag == "-c" ? Program::Kind::command : Program::Kind::module;
-      set_program(kind, argument == flag ? take() : argument.substr(2), flag);
+      const bool is_source = argument[1] == 'c';
+      if (argument.size() == 2 && rest_.empty()) return refuse(argument + " needs an argument");
+      set_program(is_source ? VJIT_PROGRAM_SOURCE : VJIT_PROGRAM_MODULE, argument.size() == 2 ? take() : text + 2,
+                  is_source ? "-c" : "-m");
     } else if (argument.starts_with('-') && argument != "-") {
-      read_flag_with_value(argument);
+      read_flag(argument);
     } else {
-      read_script(argument);
+      read_script(text);
     }
   }
 
-  void read_script(const std::string& path) {
-    set_program(path == "-" ? Program::Kind::standard_input : Program::Kind::file, path, path);
+  void read_script(const char* path) {
+    set_program(std::string_view(path) == "-" ? VJIT_PROGRAM_STDIN : VJIT_PROGRAM_FILE, path, path);
   }
 
-  void read_flag_with_value(const std::string& argument) {
+  void read_flag(const std::string& argument) {
     const std::size_t equals = argument.find('=');
     const std::string name = argument.substr(0, equals);
-    const TuningFlag* tuning = nullptr;
-    for (const TuningFlag& flag : tuning_flags)
-      if (flag.name == name) tuning = &flag;
-    if (tuning == nullptr && name != "--jit-stats") return refuse("unknown flag " + name);
+    if (name == "--sandbox") return refuse("--sandbox takes no value");
+    if (name != "--jit-stats" && name != "--time-limit" && name != "--memory-limit") return read_tuning(argument);
 
     // The value may not be the next argument: `--jit-stats script.vp` would overwrite the script.
     const std::string value = equals == std::string::npos ? "" : argument.substr(equals + 1);
     if (value.empty()) return refuse(name + " needs a value, as in " + name + "=VALUE");
-    if (tuning == nullptr) {
+    if (name == "--jit-stats") {
       result_.statistics_path = value;
-    } else if (const std::string problem = (runner_.*tuning->apply)(value); !problem.empty()) {
-      refuse(name + ": " + problem);
+    } else if (name == "--time-limit") {
+      result_.time_limit = parse_seconds(value).value_or(0);
+      if (result_.time_limit == 0) refuse(name + ": expected a positive number of seconds, not '" + value + "'");
+    } else {
+      result_.memory_limit = parse_size(value).value_or(0);
+      if (result_.memory_limit == 0) refuse(name + ": expected a size such as 512K, 64M or 2G, not '" + value + "'");
     }
   }
 
+  void read_tuning(const std::string& flag) {
+    result_.tuning += flag + " ";
+    const vjit_options options = result_.options();
+    if (char problem[512]; !vjit_check_options(&options, problem, sizeof problem)) refuse(problem);
+  }
+
   std::span<char* const> rest_;
-  Runner& runner_;
   CommandLine result_;
 };
 
 }  // namespace
 
-CommandLine parse_command_line(std::span<char* const> arguments, Runner& runner) {
-  return Parser(arguments, runner).parse();
+vjit_options CommandLine::options() const {
+  return {.size = sizeof(vjit_options),
+          .time_limit = time_limit,
+          .memory_limit = memory_limit,
+          .grants = is_sandboxed ? VJIT_GRANT_CONSOLE : VJIT_GRANT_ALL,
+          .tuning = tuning.c_str()};
 }
+
+CommandLine parse_command_line(std::span<char* const> arguments) { return Parser(arguments).parse(); }
 
 }  // namespace vjit::cli

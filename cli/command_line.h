@@ -3,8 +3,9 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
-#include "vjit/detail/runner.h"
+#include "vjit/vjit.h"
 
 namespace vjit::cli {
 
@@ -12,13 +13,24 @@ struct CommandLine {
   enum class Request : std::uint8_t { run, help, version, refuse };
   Request request = Request::run;
   std::string problem;  // why it is refused
-  detail::Program program;
+
   bool names_program = false;
+  vjit_program_kind kind = VJIT_PROGRAM_STDIN;
+  std::string target;
+  std::vector<const char*> arguments;  // for sys.argv, ending in a null
+
+  double time_limit = 0;
+  std::size_t memory_limit = 0;
+  bool is_sandboxed = false;
+  std::string tuning;  // the flags that the VM reads itself
   std::string statistics_path;
+
+  // It points into this.
+  vjit_options options() const;
 };
 
-// `arguments` starts after the command's own name. Flags that tune the VM go straight to `runner`.
-CommandLine parse_command_line(std::span<char* const> arguments, detail::Runner& runner);
+// `arguments` starts after the command's own name.
+CommandLine parse_command_line(std::span<char* const> arguments);
 
 extern const char* const usage_text;
 

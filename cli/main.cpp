@@ -26,7 +26,7 @@ constexpr int status_of_bad_usage = 2;
 
 // Signal and exit handlers take no argument, so what they need has to be global.
 struct {
-  detail::Runner* runner = nullptr;
+  vjit_vm* vm = nullptr;
   int statistics_file = -1;
 } process;
 
@@ -35,9 +35,20 @@ int refuse(const std::string& problem) {
   return status_of_bad_usage;
 }
 
+std::string statistics_as_json() {
+  std::vector<vjit_counter> counters(vjit_counters(process.vm, nullptr, 0));
+  vjit_counters(process.vm, counters.data(), counters.size());
+  std::string json;
+  for (const auto& [name, value, is_whole] : counters) {
+    json += (json.empty() ? "\n  \"" : ",\n  \"") + std::string(name) + "\": ";
+    json += is_whole ? std::to_string(static_cast<long long>(value)) : std::to_string(value);
+  }
+  return "{" + json + "\n}\n";
+}
+
 void write_statistics() {
   if (process.statistics_file < 0) return;
-  const std::string json = process.runner->statistics_as_json();
+  const std::string json = statistics_as_json();
   if (write(process.statistics_file, json.data(), json.size()) < 0) std::perror("vjit: cannot write the statistics");
 }
 
@@ -46,7 +57,7 @@ void handle_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
   // Without SA_RESTART, so that Ctrl-C also ends a sleep or a read.
   struct sigaction action{};
-  action.sa_handler = [](int) { process.runner->interrupt(); };
+  action.sa_handler = [](int) { vjit_keyboard_interrupt(process.vm); };
   struct sigaction inherited{};
   sigaction(SIGINT, &action, &inherited);
   if (inherited.sa_handler == SIG_IGN) sigaction(SIGINT, &inherited, nullptr);  // A job in the background.
@@ -79,7 +90,21 @@ std::string own_path() {
   return {path, length > 0 ? static_cast<std::size_t>(length) : 0};
 }
 
-int run(CommandLine& command, detail::Runner& runner) {
+vjit_outcome run_program(const CommandLine& command) {
+  const std::vector<std::string> folders = folders_from_environment();
+  std::vector<const char*> folder_names;
+  for (const std::string& folder : folders) folder_names.push_back(folder.c_str());
+  folder_names.push_back(nullptr);
+  const std::string executable = own_path();
+  const vjit_program program{command.kind, command.target.c_str(), command.arguments.data(), folder_names.data(),
+                             executable.c_str()};
+  vjit_outcome outcome{};
+  if (vjit_run_program(process.vm, &program, &outcome) == VJIT_OK) return outcome;
+  std::fprintf(stderr, "vjit: %s\n", vjit_last_error(process.vm)->text);
+  return {EXIT_FAILURE, false};
+}
+
+int run(const CommandLine& command) {
   if (!command.names_program && isatty(STDIN_FILENO) == 1)
     return refuse("no program to run: name a script, or use -c, -m or '-'");
   if (!command.statistics_path.empty()) {
@@ -88,20 +113,23 @@ int run(CommandLine& command, detail::Runner& runner) {
       return refuse("--jit-stats: cannot write to '" + command.statistics_path + "': " + std::strerror(errno));
     std::at_quick_exit(write_statistics);  // For `os._exit`.
   }
-  command.program.folders = folders_from_environment();
-  command.program.executable = own_path();
-  process.runner = &runner;
-  handle_signals();
   if (!is_checked_build) enlarge_stack();
+  const vjit_options options = command.options();
+  if (vjit_create(&options, &process.vm) != VJIT_OK) {
+    std::fputs("vjit: MemoryError: there is not enough memory to start\n", stderr);
+    return EXIT_FAILURE;
+  }
+  handle_signals();
 
-  const detail::Outcome outcome = runner.run(command.program);
+  const vjit_outcome outcome = run_program(command);
   write_statistics();
   std::signal(SIGINT, SIG_DFL);
   // Dying of the signal itself tells a shell to stop its loop too.
   if (outcome.was_interrupted) std::raise(SIGINT);
   // The system frees the heap faster than the destructors would. A checked build runs them, to find leaks.
-  if (!is_checked_build) std::_Exit(outcome.status);
-  return outcome.status;
+  if (!is_checked_build) std::_Exit(outcome.exit_status);
+  vjit_destroy(process.vm);
+  return outcome.exit_status;
 }
 
 }  // namespace
@@ -109,14 +137,13 @@ int run(CommandLine& command, detail::Runner& runner) {
 
 int main(int count, char** arguments) {
   using namespace vjit::cli;
-  vjit::detail::Runner runner;
-  CommandLine command = parse_command_line({arguments + (count > 0 ? 1 : 0), arguments + count}, runner);
+  const CommandLine command = parse_command_line({arguments + (count > 0 ? 1 : 0), arguments + count});
   switch (command.request) {
     case CommandLine::Request::help: std::fputs(usage_text, stdout); return 0;
     case CommandLine::Request::version:
-      std::printf("vjit %s (Viper, a subset of Python 3.11)\n", std::string(vjit::detail::version()).c_str());
+      std::printf("vjit %s (Viper, a subset of Python 3.11)\n", vjit_version());
       return 0;
     case CommandLine::Request::refuse: return refuse(command.problem);
-    default: return run(command, runner);
+    default: return run(command);
   }
 }

@@ -30,6 +30,7 @@ namespace viper {
 namespace {
 
 constexpr char library_key = 0;
+constexpr char loader_key = 0;
 
 // A `dependency` is a module of the script's other than the main one. It may get a stand-in for what is not offered.
 enum class Importer : std::uint8_t { script, dependency, library };
@@ -76,6 +77,8 @@ Value import_absolute(Vm& vm, Str* name, Importer importer);
 
 Code* compile_module(Vm& vm, const ModuleLocation& location) {
   Str* filename = new_str(vm, location.filename);
+  if (location.source != nullptr)
+    return vm.engine->compile(to_utf8(location.source), true, filename, CompileMode::file);
   if (location.embedded != nullptr)
     return vm.engine->compile(location.embedded->text, true, filename, CompileMode::file);
   std::string source;
@@ -86,7 +89,7 @@ Code* compile_module(Vm& vm, const ModuleLocation& location) {
 Module* new_source_module(Vm& vm, Str* name, const ModuleLocation& location) {
   Module* module = new_module(vm, name);
   define(vm, module, "__package__", location.is_package ? name : parent_name(vm, name));
-  if (location.is_package) {
+  if (location.is_package || location.source != nullptr) {
     List* folders = new_list(vm);
     for (const std::string& folder : location.folders) append(vm, folders, new_str(vm, folder));
     define(vm, module, "__path__", folders);
@@ -148,6 +151,17 @@ Result<Value> stand_in_for(Vm& vm, Str* name, Importer importer) {
   return stand_in.is_none() ? Value() : stand_in;
 }
 
+Result<ModuleLocation> ask_loader(Vm& vm, Str* name, Importer importer) {
+  const Value loader = importer != Importer::library ? vm.state(&loader_key) : Value();
+  const Value source = loader ? TRY(call(vm, loader, {name})) : Value::none();
+  if (source.is_none()) return ModuleLocation{};
+  if (!source.is<Str>())
+    return raise(vm, Error::TypeError, "the host's loader must give str or None, not {}", type_name(vm, source));
+  return ModuleLocation{.filename = "<" + to_utf8(name) + ">",
+                        .is_package = parent_name(vm, name)->length == 0,
+                        .source = source.as<Str>()};
+}
+
 // Empty if the module itself does not exist.
 Result<Value> import_if_present(Vm& vm, Str* name, Importer importer) {
   if (const Value module = already_imported(vm, name, importer)) return module;
@@ -162,14 +176,17 @@ Result<Value> import_if_present(Vm& vm, Str* name, Importer importer) {
       location = find_in_library(text);
       is_public = false;
     }
+    const Value added = get_name(vm, library_modules(vm), name);
+    if (!location.exists() && added) return added;
+    if (!location.exists()) location = TRY(ask_loader(vm, name, importer));
     if (location.exists()) return TRY(load(vm, name, location, is_public));
-    if (const Value module = get_name(vm, library_modules(vm), name)) return module;
     return stand_in_for(vm, name, importer);
   }
 
   const Value package = TRY(import_absolute(vm, package_name, importer));
   if (const Value module = already_imported(vm, name, importer)) return module;
-  const ModuleLocation location = TRY(find_in_package(vm, package, name));
+  ModuleLocation location = TRY(find_in_package(vm, package, name));
+  if (!location.exists()) location = TRY(ask_loader(vm, name, importer));
   const bool is_public = package == get_name(vm, vm.modules, package_name);
   const Value module =
       location.exists() ? TRY(load(vm, name, location, is_public)) : TRY(stand_in_for(vm, name, importer));
@@ -320,6 +337,8 @@ Module* install_import_system(Vm& vm) {
 }
 
 void add_library_module(Vm& vm, Str* name, Module* module) { set_name(vm, library_modules(vm), name, module); }
+
+void set_module_loader(Vm& vm, Value loader) { vm.state(&loader_key) = loader; }
 
 Value loaded_library_module(Vm& vm, std::string_view name) { return get_name(vm, library_modules(vm), name); }
 

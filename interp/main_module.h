@@ -11,6 +11,8 @@ namespace viper {
 Module* install_import_system(Vm& vm);
 // Makes a module that is not in the binary's own list importable, by scripts and by the library.
 void add_library_module(Vm& vm, Str* name, Module* module);
+// `loader(name)` gives the source of a module that is found nowhere else, or None. An empty value removes it.
+void set_module_loader(Vm& vm, Value loader);
 // Empty unless something has imported it.
 Value loaded_library_module(Vm& vm, std::string_view name);
 

@@ -16,6 +16,7 @@ struct ModuleLocation {
   std::string filename;              // empty for a C++ module, and for a package without an `__init__` file
   std::vector<std::string> folders;  // a package's `__path__`
   bool is_package = false;
+  Str* source = nullptr;  // of a module that the host's loader gave
 
   bool is_in_library() const { return native != nullptr || embedded != nullptr; }
   bool exists() const { return is_package || native != nullptr || !filename.empty(); }

@@ -598,19 +598,22 @@ class CodeGenerator {
   void emit_call(const ResOperation& call) {
     const Helper& helper = *call.descriptor<const Helper*>();
     const bool is_native = helper.convention == Helper::Convention::native;
-    const bool takes_vm = helper.convention != Helper::Convention::plain;
+    const bool is_host = helper.convention == Helper::Convention::host;
+    const bool takes_vm = is_native || helper.convention == Helper::Convention::with_vm;
     std::vector<Registers::Move> moves;
     if (is_native) pack_arguments(call);
-    for (std::size_t index = 0; !is_native && index < call.arguments().size(); ++index) {
-      const std::size_t number =
-          helper.result == Type::floating ? first_xmm + index : c_argument_registers[index + (takes_vm ? 1 : 0)];
+    std::size_t words = takes_vm ? 1 : 0;
+    int doubles = 0;
+    for (std::size_t index = is_host ? 1 : 0; !is_native && index < call.arguments().size(); ++index) {
+      const int number =
+          trace_[call[index]].type == Type::floating ? first_xmm + doubles++ : c_argument_registers[words++];
       moves.push_back({call[index], static_cast<Location>(number)});
     }
     registers_.prepare_call(std::move(moves), kept_by_c);
     if (takes_vm) a_.mov(rdi, r15);
     adjust_depth(-call.depth);
     note_call_out();
-    a_.mov(rax, is_native ? trace_[call[0]].word : word_of(helper.address));
+    a_.mov(rax, is_native || is_host ? trace_[call[0]].word : word_of(helper.address));
     a_.call(rax);
     adjust_depth(call.depth);
     if (call.type == Type::floating) return registers_.define_in(first_xmm);
@@ -703,6 +706,20 @@ class CodeGenerator {
       case Opcode::float_to_int: {
         const Operand number = operand(operation[0]);
         a_.emit(Inst::kIdCvttsd2si, gpq(registers_.define()), number);
+        return;
+      }
+      case Opcode::single_to_float: {
+        const Gp bits = registers_.use(operation[0]).r32();
+        const Xmm result = as_xmm(registers_.define());
+        a_.movd(result, bits);
+        a_.cvtss2sd(result, result);
+        return;
+      }
+      case Opcode::float_to_single: {
+        const Operand number = operand(operation[0]);
+        a_.xorps(xmm15, xmm15);
+        a_.emit(Inst::kIdCvtsd2ss, xmm15, number);
+        a_.movd(gpq(registers_.define()).r32(), xmm15);
         return;
       }
       case Opcode::box_uint:

@@ -35,7 +35,7 @@ class GuardsPass final : public Pass {
       case unbox_bool: return visit_unbox(operation);
       default: break;
     }
-    may_be_invalid_ |= runs_script(operation);
+    may_be_invalid_ |= may_invalidate(operation);
     return pass_on(operation);
   }
 

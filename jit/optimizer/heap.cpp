@@ -89,6 +89,8 @@ class HeapPass final : public Pass {
     if ((known.reads & written.reads) == 0) return false;
     if (known.is_call) return true;
     if (!may_overlap(std::bit_cast<Place>(known.descriptor), std::bit_cast<Place>(written.descriptor))) return false;
+    const auto place = std::bit_cast<Place>(written.descriptor);
+    if (place.region == Region::bytes && place.name == Place::host_memory && known.base != written.base) return true;
     if (are_different_objects(known.base, written.base)) return false;
     if (known.index == Ref::none || written.index == Ref::none || known.descriptor != written.descriptor) return true;
     const Range first = segment.facts(known.index).range;

@@ -1,5 +1,5 @@
 // Records attribute access, by emitting the plan that the interpreter would follow.
-#include "jit/recorder/recorder.h"
+#include "jit/recorder/host.h"
 #include "runtime/protocols/attribute_rules.h"
 #include "runtime/protocols/descriptor_plans.h"
 
@@ -90,6 +90,7 @@ void Recorder::record_get_attribute(Ref object, Str* name) {
     if (plan.action == AttributeAction::getter && call_function(function, {object})) return;
     if (plan.action == AttributeAction::fallback && call_function(function, {object, reference(name)})) return;
   }
+  if (HostCrossings(*this).get_field(object, name)) return;
   if (!call_descriptor(object, name, Ref::none)) complete_call(helper::get_attribute, {object, reference(name)});
 }
 
@@ -121,6 +122,7 @@ void Recorder::record_set_attribute(Ref object, Str* name, Ref stored) {
   } else if (call_descriptor(object, name, stored)) {
     return;
   }
+  if (HostCrossings(*this).set_field(object, name, stored)) return;
   complete_call(helper::set_attribute, {object, reference(name), stored});
 }
 

@@ -3,6 +3,7 @@
 
 #include "interp/bytecode/primitives.h"
 #include "interp/helpers.h"
+#include "jit/recorder/host.h"
 #include "jit/recorder/intrinsics/intrinsics.h"
 #include "runtime/objects/members.h"
 
@@ -274,6 +275,7 @@ void Recorder::call_native(NativeFunction* function, Refs values, Tuple* keyword
   // What the recorder has seen stays alive for as long as it records.
   if (function->module_name && str_equal(function->module_name, "_objects") && str_equal(function->name, "collect"))
     return abandon("the script asked for a collection");
+  if (keywords == nullptr && HostCrossings(*this).call(function, values)) return;
   const bool has_self = function->owner && function->spec->kind == MethodKind::instance;
   const bool is_direct =
       keywords == nullptr && values.size() >= function->fewest_arguments && values.size() <= function->most_arguments &&

@@ -1,5 +1,6 @@
-// Records the containers of machine numbers: bytes, bytearray and array.
-#include "jit/recorder/recorder.h"
+// Records the containers of machine numbers: bytes, bytearray, array, and the host's arrays.
+#include "jit/recorder/host.h"
+#include "jit/recorder/scalars.h"
 #include "runtime/modules/array.h"
 
 namespace viper::jit {
@@ -17,10 +18,6 @@ constexpr Member packed_data = integer_at(offsetof(Array, data), Region::list_st
 struct Recorder::Packed {
   Ref length = Ref::none;  // unless it is such a container
   Scalar scalar{ScalarKind::unsigned_integer, 1};
-
-  Member item() const {
-    return {{0, Region::bytes, scalar.size}, scalar.kind == ScalarKind::real ? Type::floating : Type::integer};
-  }
 };
 
 Recorder::Packed Recorder::guard_packed(Ref container) {
@@ -28,9 +25,7 @@ Recorder::Packed Recorder::guard_packed(Ref container) {
   Packed packed;
   if (class_of(vm, concrete)->spec == &array_type) {
     packed.scalar = concrete.as<Array>()->item;
-    if (concrete.as<Array>()->typecode == 'u' ||
-        (packed.scalar.kind == ScalarKind::real && packed.scalar.size != sizeof(double)))
-      return {};
+    if (concrete.as<Array>()->typecode == 'u') return {};
     guard_shape(container);
     promote(load(container, integer_at(offsetof(Array, typecode), Region::immutable, 1)));
   } else if (!guard_exact<ByteArray>(container) && !guard_exact<Bytes>(container)) {
@@ -41,36 +36,29 @@ Recorder::Packed Recorder::guard_packed(Ref container) {
   return packed;
 }
 
-Ref Recorder::packed_length(Ref container) { return guard_packed(container).length; }
+Ref Recorder::packed_length(Ref container) {
+  const Ref length = guard_packed(container).length;
+  return length != Ref::none ? length : HostCrossings(*this).length(container);
+}
 
 Ref Recorder::packed_item(Ref container, Ref key) {
   const Packed packed = is_int(key) ? guard_packed(container) : Packed{};
-  const Ref index = packed.length == Ref::none ? Ref::none : checked_index(as_int(key), packed.length);
+  if (packed.length == Ref::none) return HostCrossings(*this).item(container, key);
+  const Ref index = checked_index(as_int(key), packed.length);
   if (index == Ref::none) return index;
   if (value(container).is<Bytes>()) return item_at(container, index);
-  const Ref item = load(load(container, packed_data), index, packed.item());
-  const int unused_bits = 64 - 8 * packed.scalar.size;
-  switch (packed.scalar.kind) {
-    case ScalarKind::real:
-      return observe(apply(float_equal, item, item)) ? apply(box_float, item) : Ref::none;  // A NaN may have a payload.
-    case ScalarKind::signed_integer:
-      return apply(box_int, apply(int_shift_right, apply(int_shift_left, item, unused_bits), unused_bits));
-    default: return observe(apply(int_less, item, 0)) ? Ref::none : apply(box_int, item);
-  }
+  return box_scalar(*this, load(load(container, packed_data), index, scalar_at(0, packed.scalar)), packed.scalar);
 }
 
 bool Recorder::store_packed(Ref container, Ref key, Ref stored) {
-  const Packed packed =
-      is_int(key) && is_number(stored) && !value(container).is<Bytes>() ? guard_packed(container) : Packed{};
-  const Ref index = packed.length == Ref::none ? Ref::none : checked_index(as_int(key), packed.length);
-  const bool is_real = packed.scalar.kind == ScalarKind::real;
-  if (index == Ref::none || (!is_real && !is_int(stored))) return false;
-  const Ref item = is_real ? as_number(stored) : as_int(stored);
-  const auto highest = static_cast<std::int64_t>(std::min<Word>(packed.scalar.highest(), INT64_MAX));
-  if (!is_real &&
-      (observe(apply(int_less, item, packed.scalar.lowest())) || observe(apply(int_less, integer(highest), item))))
-    return false;
-  emit({store_element, {load(container, packed_data), index, item}, word_of(packed.item().place)});
+  const Packed packed = is_int(key) && !value(container).is<Bytes>() ? guard_packed(container) : Packed{};
+  if (packed.length == Ref::none) return HostCrossings(*this).set_item(container, key, stored);
+  const Ref index = checked_index(as_int(key), packed.length);
+  const Ref item = index == Ref::none ? index : unbox_scalar(*this, stored, packed.scalar);
+  if (item == Ref::none) return false;
+  emit({store_element,
+        {load(container, packed_data), index, pack_scalar(*this, item, packed.scalar)},
+        word_of(scalar_at(0, packed.scalar).place)});
   return true;
 }
 

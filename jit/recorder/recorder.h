@@ -213,6 +213,9 @@ class Recorder final : public Builder {
   Ref packed_item(Ref container, Ref key);
   bool store_packed(Ref container, Ref key, Ref stored);
 
+  // host.cpp
+  friend class HostCrossings;
+
   // iteration.cpp
   struct Advance;
   Ref plain_iterator(Ref iterable);

@@ -10,7 +10,7 @@ namespace viper::jit {
 #define VIPER_REGIONS(ROW) \
   ROW(immutable) ROW(list_length) ROW(list_storage) ROW(list_kind) ROW(list_item) ROW(cell) ROW(name_slot) \
   ROW(name_value) ROW(table) ROW(dict_value) ROW(iterator) ROW(generator) ROW(exception) ROW(execution) ROW(handled) ROW(bytes) \
-  ROW(attribute)
+  ROW(attribute) ROW(host)
 // clang-format on
 enum class Region : std::uint8_t { VIPER_REGIONS(VIPER_AS_ENUMERATOR) };
 
@@ -29,6 +29,8 @@ struct Place {
       0;  // a hash of an attribute's or cell's name: different ones never alias. A cell's may be 0, unknown
   std::uint8_t is_length = 0;  // holds an integer from 0 to `longest`
 
+  // The `name` of bytes that the embedding program owns. Two bases there may lie within one array.
+  static constexpr std::uint8_t host_memory = 1;
   static constexpr std::int64_t longest = std::int64_t{1} << 44;
   bool operator==(const Place&) const = default;
 };
@@ -65,6 +67,9 @@ struct Helper {
     // `Value (Vm&, Arguments)`. The operation's arguments are the function's address, the Tuple of keywords or the
     // empty value (both constants), and then the values. `address` is not used.
     native,
+    // A direct function of the embedding program. The operation's arguments are its address, a constant, and then up to
+    // six words and eight doubles in any order. It may invalidate the trace. `address` is not used.
+    host,
   };
 
   std::string_view name;
@@ -89,6 +94,11 @@ inline bool runs_script(const ResOperation& operation) {
 inline bool is_deferrable(const ResOperation& operation) {
   return operation.opcode == Opcode::call &&
          operation.descriptor<const Helper*>()->purity == Helper::Purity::deferrable;
+}
+
+inline bool may_invalidate(const ResOperation& operation) {
+  return runs_script(operation) || (operation.opcode == Opcode::call &&
+                                    operation.descriptor<const Helper*>()->convention == Helper::Convention::host);
 }
 
 // Whether the operation may go if nothing uses its result.

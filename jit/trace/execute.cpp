@@ -117,6 +117,8 @@ Word compute(Opcode opcode, std::span<const Word> arguments, Word descriptor) {
     case Opcode::float_floor: return word_of(std::floor(x));
     case Opcode::int_to_float: return word_of(static_cast<double>(first));
     case Opcode::float_to_int: return truncate(x);
+    case Opcode::single_to_float: return word_of(double{std::bit_cast<float>(static_cast<std::uint32_t>(left))});
+    case Opcode::float_to_single: return std::bit_cast<std::uint32_t>(static_cast<float>(x));
     case Opcode::box_small_int: return Value::small_int(first).bits();
     case Opcode::box_float: return Value::floating(x).bits();
     case Opcode::box_bool: return Value::boolean(left != 0).bits();

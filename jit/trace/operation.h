@@ -79,6 +79,8 @@ enum class Descriptor : std::uint8_t { none, number, place, allocation, kinds, s
   ROW(float_floor,          "f",   floating,  pure,      none)                                                         \
   ROW(int_to_float,         "i",   floating,  pure,      none)                                                         \
   ROW(float_to_int,         "f",   integer,   pure,      none)   /* truncates; the least int64 if it does not fit */   \
+  ROW(single_to_float,      "i",   floating,  pure,      none)   /* from the bits of a 32-bit float */                 \
+  ROW(float_to_single,      "f",   integer,   pure,      none)   /* to them, rounding */                               \
   ROW(box_int,              "i",   reference, pure,      none)   /* allocates past 48 bits */                          \
   ROW(box_uint,             "i",   reference, pure,      none)   /* likewise, of an unsigned word */                   \
   ROW(box_small_int,        "i",   reference, pure,      none)   /* known to fit */                                    \

@@ -197,6 +197,8 @@ class Verifier {
           arguments.size() >= 2 && trace_.is_constant(arguments[0]) && trace_.is_constant(arguments[1]);
       return is_complete ? "" : "a native call starts with two constants";
     }
+    if (helper.convention == Helper::Convention::host)
+      return !arguments.empty() && trace_.is_constant(arguments[0]) ? "" : "a host call starts with a constant";
     if (helper.result == Type::floating) {
       const bool are_floats = std::ranges::all_of(arguments, [&](Ref ref) { return type_of(ref) == Type::floating; });
       return are_floats && !arguments.empty() && arguments.size() <= 2 ? "" : "this helper takes one or two floats";

@@ -1,6 +1,7 @@
 // Built-in functions, the hidden Viper code behind some of them, and bound methods.
 #include "runtime/engine.h"
 #include "runtime/gc/tracer.h"
+#include "runtime/host/host_hooks.h"
 #include "runtime/modules/embedded_sources.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/hidden_code.h"
@@ -177,6 +178,7 @@ constinit const TypeSpec native_function_type{
     .name = "builtin_function_or_method",
     .layout = Layout::native_function,
     .trace = trace_native,
+    .destroy = destroy_host_function,
     .repr = native_repr,
     .call = [](Vm& vm, Value self, Arguments arguments) { return call(vm, self, arguments); },
     .descriptor_get = bind_native_function,

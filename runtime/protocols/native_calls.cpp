@@ -1,5 +1,6 @@
 // Checks the arguments of built-in functions against their signatures, and calls them.
 #include "runtime/engine.h"
+#include "runtime/host/host_hooks.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
@@ -187,6 +188,7 @@ bool bind_native(Vm& vm, const char* text, Arguments arguments, std::span<Value>
 }
 
 Value call_native(Vm& vm, NativeFunction* function, Arguments arguments) {
+  if (function->flags == is_host_function) return call_host_function(vm, function, arguments);
   if (takes_self(function)) MUST(check_self(vm, function, arguments[0]));
   if (function->body == nullptr) return vm.engine->call_function(TRY(script_body_of(vm, function)), arguments);
   MUST(check_stack(vm));

@@ -133,11 +133,12 @@ VJIT_API bool vjit_is_valid(vjit_vm* vm, vjit_value value);
 
 /* What scripts may reach outside their VM. Without any grant they can only compute and call the host. */
 enum {
-  VJIT_GRANT_FILES = 1,        /* open(), and what `os` and `pathlib` do to files and to the process */
+  VJIT_GRANT_FILES = 1,        /* open(), and what `os` and `pathlib` do to files */
   VJIT_GRANT_ENVIRONMENT = 2,  /* os.environ */
   VJIT_GRANT_DISK_IMPORTS = 4, /* modules in the folders of sys.path */
-  VJIT_GRANT_CONSOLE = 8,      /* the process's standard streams. Without this or a sink, output is dropped */
-  VJIT_GRANT_ALL = 15
+  VJIT_GRANT_CONSOLE = 8,      /* the process's standard output and error. Without this or a sink, output is dropped */
+  VJIT_GRANT_PROCESS = 16,     /* standard input, raw descriptors, the working folder and os._exit */
+  VJIT_GRANT_ALL = 31
 };
 
 typedef enum vjit_jit_mode { VJIT_JIT_ON = 0, VJIT_JIT_OFF, VJIT_JIT_EAGER } vjit_jit_mode;
@@ -168,7 +169,7 @@ VJIT_API void vjit_destroy(vjit_vm* vm);
 VJIT_API void vjit_hold(vjit_vm* vm);
 VJIT_API void vjit_let_go(vjit_vm* vm);
 
-/* These apply from the next outermost call on. 0 lifts the limit. */
+/* 0 lifts the limit. A call that is running gets the new time from now on. */
 VJIT_API vjit_status vjit_set_time_limit(vjit_vm* vm, double seconds);
 VJIT_API vjit_status vjit_set_memory_limit(vjit_vm* vm, size_t bytes);
 
@@ -186,6 +187,7 @@ VJIT_API size_t vjit_memory_used(vjit_vm* vm);
 typedef struct vjit_counter {
   const char* name; /* "loops", "functions", "bytes_allocated"...: those of --jit-stats */
   double value;
+  bool is_whole; /* a count, as opposed to a time */
 } vjit_counter;
 /* Fills in up to `capacity` counters, and says how many there are. */
 VJIT_API size_t vjit_counters(vjit_vm* vm, vjit_counter* counters, size_t capacity);
@@ -415,7 +417,8 @@ VJIT_API vjit_status vjit_import(vjit_vm* vm, const char* name, vjit_value* resu
 /* Adds a folder to sys.path. It needs VJIT_GRANT_DISK_IMPORTS. */
 VJIT_API vjit_status vjit_add_import_folder(vjit_vm* vm, const char* folder);
 /* The loader is asked for each module that is found nowhere else. Its one argument is the dotted name, as a string,
- * and it returns the source, or None. Any module that it gives may have submodules. Null removes it. */
+ * and it returns the source, or None. Any module that it gives may have submodules; relative imports take the
+ * top-level ones for packages, and the rest for plain modules. Null removes it. */
 VJIT_API vjit_status vjit_set_loader(vjit_vm* vm, vjit_callback loader, void* context, vjit_destructor destroy);
 
 /* ---- Host classes, objects and arrays ---------------------------------------------------------------------------- */

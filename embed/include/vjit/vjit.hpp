@@ -323,7 +323,8 @@ struct Options {
   bool allow_files = false;
   bool allow_environment = false;
   bool allow_disk_imports = false;
-  bool allow_console = false;  // the process's standard streams. Without this or `set_output`, output is dropped
+  bool allow_console = false;  // standard output and error. Without this or `set_output`, output is dropped
+  bool allow_process = false;  // standard input, raw descriptors, the working folder and os._exit
   Jit jit = Jit::on;
   std::string tuning{};              // flags of the vjit command, as in "--jit-param=threshold=10 --jit-dump=optimized"
   std::size_t fiber_stack_size = 0;  // what a call from a fiber's own stack may use of it; zero for 56 KiB
@@ -361,6 +362,10 @@ class Vm {
   Vm& def(const std::string& name, Function function, Names names = {}, Effects effects = may_reenter) {
     main().def(name, std::move(function), names, effects);
     return *this;
+  }
+  template <class Function>
+  Vm& def(const std::string& name, Function function, Effects effects) {
+    return def(name, std::move(function), {}, effects);
   }
 
   // The module of that name, which is made if there is none.

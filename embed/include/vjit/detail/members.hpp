@@ -289,7 +289,8 @@ inline Vm::Vm(const Options& options) {
   const unsigned grants = (options.allow_files ? unsigned{VJIT_GRANT_FILES} : 0) |
                           (options.allow_environment ? unsigned{VJIT_GRANT_ENVIRONMENT} : 0) |
                           (options.allow_disk_imports ? unsigned{VJIT_GRANT_DISK_IMPORTS} : 0) |
-                          (options.allow_console ? unsigned{VJIT_GRANT_CONSOLE} : 0);
+                          (options.allow_console ? unsigned{VJIT_GRANT_CONSOLE} : 0) |
+                          (options.allow_process ? unsigned{VJIT_GRANT_PROCESS} : 0);
   const vjit_options raw{sizeof raw,
                          options.time_limit.count(),
                          options.memory_limit,

@@ -1,7 +1,5 @@
 // The life of a program: finding its source, setting up `sys`, reporting how it ended, and cleaning up after it.
 
-#include "vjit/detail/runner.h"
-
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,11 +8,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <optional>
 
-#include "embed/host_call.h"
-#include "embed/machine.h"
-#include "embed/process_host.h"
+#include "embed/instance.h"
 #include "interp/main_module.h"
 #include "runtime/engine.h"
 #include "runtime/modules/standard_stream.h"
@@ -33,14 +28,13 @@
 #include "runtime/source_files.h"
 #include "runtime/traceback_printer.h"
 
-namespace vjit::detail {
+namespace viper {
 namespace {
-
-using namespace viper;
 
 constexpr int status_of_failure = 1;
 constexpr int status_of_missing_script = 2;
 constexpr int status_of_lost_output = 120;
+constexpr int status_of_time_limit = 124;
 constexpr int status_of_signal = 128;
 
 std::string current_folder() {
@@ -64,18 +58,35 @@ std::string folder_of_script(const std::string& path) {
   return real.substr(0, std::max<std::size_t>(real.rfind('/'), 1));
 }
 
+std::span<const char* const> up_to_null(const char* const* texts) {
+  std::size_t count = 0;
+  while (texts != nullptr && texts[count] != nullptr) ++count;
+  return {texts, count};
+}
+
 class ProgramRun {
  public:
-  ProgramRun(Machine& machine, ProcessHost& host) : machine_(machine), vm_(machine.vm), host_(host) {}
+  ProgramRun(vjit_vm& api, vjit_outcome& outcome)
+      : main_(api.main), vm_(api.vm()), host_(api.output), outcome_(outcome) {}
 
-  // Not inlined, so that every value lies below the stack base that the caller has set.
-  [[gnu::noinline]] Outcome run(const Program& program) {
-    if (!run_main(program)) report_uncaught(take_pending(vm_));
-    shut_down();
-    return outcome_;
+  void run(const vjit_program& program) {
+    if (!run_main(program) && !is_stopping()) report_uncaught(take_pending(vm_));
+    if (!is_stopping()) shut_down();
+    if (is_stopping()) report_stop();
+  }
+
+  void flush_files() {
+    call_if_loaded("_io_files", "flush_all");
+    const int error = host_.flush(Host::Stream::output);
+    if (error == 0 || error == EPIPE || error == EINTR) return;
+    host_.write(Host::Stream::error,
+                std::string("vjit: cannot write to standard output: ") + std::strerror(error) + "\n");
+    outcome_.exit_status = status_of_lost_output;
   }
 
  private:
+  bool is_stopping() const { return vm_.execution.is_stopping(); }
+
   Str* text_from_system(const std::string& bytes) { return decode(vm_, bytes, "utf-8", "surrogateescape"); }
 
   Failure refuse(int status, const std::string& message) {
@@ -83,15 +94,19 @@ class ProgramRun {
     return raise_with_argument(vm_, exception_class(vm_, Error::SystemExit), Value::small_int(status));
   }
 
-  bool set_up_sys(const Program& program, const std::string& own_folder) {
-    List* arguments = sys_attribute(vm_, "argv").as<List>();
-    for (const std::string& argument : program.arguments) append(vm_, arguments, TRY(text_from_system(argument)));
+  bool set_up_sys(const vjit_program& program, const std::string& own_folder) {
+    List* arguments = new_list(vm_);
+    for (const char* argument : up_to_null(program.arguments)) append(vm_, arguments, TRY(text_from_system(argument)));
+    define(vm_, sys_module(vm_), "argv", arguments);
+    if (program.executable != nullptr)
+      define(vm_, sys_module(vm_), "executable", TRY(text_from_system(program.executable)));
+    if (!vm_.grants.disk_imports) return true;
     List* path = new_list(vm_);
     append(vm_, path, TRY(text_from_system(own_folder)));
-    for (const std::string& folder : program.folders) append(vm_, path, TRY(text_from_system(absolute_path(folder))));
-    MUST(extend(vm_, path, sys_attribute(vm_, "path")));
+    for (const char* folder : up_to_null(program.folders))
+      append(vm_, path, TRY(text_from_system(absolute_path(folder))));
+    if (const Value earlier = sys_attribute(vm_, "path")) MUST(extend(vm_, path, earlier));
     define(vm_, sys_module(vm_), "path", path);
-    define(vm_, sys_module(vm_), "executable", TRY(text_from_system(program.executable)));
     return true;
   }
 
@@ -101,8 +116,8 @@ class ProgramRun {
     return code.as<Code>();
   }
 
-  Code* compile_file(const Program& program, Module* main) {
-    const bool is_piped = program.kind == Program::Kind::standard_input;
+  Code* compile_file(const vjit_program& program, Module* main) {
+    const bool is_piped = program.kind == VJIT_PROGRAM_STDIN;
     const std::string filename = is_piped ? "<stdin>" : absolute_path(program.target);
     std::string source;
     if (const int error = is_piped ? read_descriptor(STDIN_FILENO, source) : read_file(filename, source)) {
@@ -116,31 +131,30 @@ class ProgramRun {
     return vm_.engine->compile(source, false, name, CompileMode::file);
   }
 
-  Code* prepare(const Program& program, Module* main) {
-    const std::string& target = program.target;
-    if (program.kind == Program::Kind::command) {
+  Code* prepare(const vjit_program& program, Module* main) {
+    const std::string target = program.target != nullptr ? program.target : "";
+    if (program.kind == VJIT_PROGRAM_SOURCE) {
       MUST(set_up_sys(program, ""));
       return vm_.engine->compile(target, false, intern(vm_, "<string>"), CompileMode::file);
     }
-    if (program.kind == Program::Kind::module) {
+    if (program.kind == VJIT_PROGRAM_MODULE) {
       MUST(set_up_sys(program, current_folder()));
       Code* code = TRY(compile_module(target, "No module named " + target + " that can be run", main));
       const Value arguments = sys_attribute(vm_, "argv");
       if (arguments.is<List>() && arguments.as<List>()->length > 0) arguments.as<List>()->set(0, code->filename);
       return code;
     }
-    if (program.kind == Program::Kind::file && is_folder(target)) {
+    if (program.kind == VJIT_PROGRAM_FILE && is_folder(target)) {
       MUST(set_up_sys(program, absolute_path(target)));
       return compile_module("__main__", "can't find '__main__' module in '" + absolute_path(target) + "'", main);
     }
-    MUST(set_up_sys(program, program.kind == Program::Kind::file ? folder_of_script(target) : ""));
+    MUST(set_up_sys(program, program.kind == VJIT_PROGRAM_FILE ? folder_of_script(target) : ""));
     return compile_file(program, main);
   }
 
-  bool run_main(const Program& program) {
-    Module* main = TRY(machine_.start());
-    Code* code = TRY(prepare(program, main));
-    return static_cast<bool>(vm_.engine->run_code(code, main->globals, main->globals));
+  bool run_main(const vjit_program& program) {
+    Code* code = TRY(prepare(program, main_));
+    return static_cast<bool>(vm_.engine->run_code(code, main_->globals, main_->globals));
   }
 
   bool is_a(Exception* exception, Error error) { return has_class(vm_, exception, exception_class(vm_, error)); }
@@ -158,29 +172,42 @@ class ProgramRun {
 
   void report_uncaught(Exception* exception) {
     if (is_a(exception, Error::SystemExit)) {
-      outcome_.status = status_asked_by(exception);
+      outcome_.exit_status = status_asked_by(exception);
       return;
     }
-    if (is_a(exception, Error::BrokenPipeError) && host_.reader_has_left()) {
-      outcome_.status = status_of_signal + SIGPIPE;
+    if (is_a(exception, Error::BrokenPipeError) && host_.console && host_.console->reader_has_left()) {
+      outcome_.exit_status = status_of_signal + SIGPIPE;
       return;
     }
     outcome_.was_interrupted = is_a(exception, Error::KeyboardInterrupt);
-    outcome_.status = outcome_.was_interrupted ? status_of_signal + SIGINT : status_of_failure;
+    outcome_.exit_status = outcome_.was_interrupted ? status_of_signal + SIGINT : status_of_failure;
 
     const Value hook = sys_attribute(vm_, "excepthook");
     if (!hook || hook == sys_attribute(vm_, "__excepthook__")) return print_exception(vm_, exception);
     const Value traceback = exception->traceback ? Value(exception->traceback) : Value::none();
     if (call(vm_, hook, {class_of(vm_, exception), exception, traceback})) return;
     Exception* failure = take_pending(vm_);
+    if (is_stopping()) return;
     if (is_a(failure, Error::SystemExit)) return report_uncaught(failure);
     print_error_text(vm_, "Error in sys.excepthook:\n" + describe_exception(vm_, failure) +
                               "\nOriginal exception was:\n" + describe_exception(vm_, exception));
   }
 
+  // Straight to the host: no script code runs any more.
+  void report_stop() {
+    static_cast<void>(raise_stop(vm_, vm_.execution.stop));
+    host_.write(Host::Stream::error, describe_exception(vm_, take_pending(vm_)));
+    outcome_ = {vm_.execution.stop == Stop::time_limit ? status_of_time_limit : status_of_failure, false};
+  }
+
   void call_if_loaded(std::string_view module_name, std::string_view function) {
     const Value module = loaded_library_module(vm_, module_name);
-    if (module && !call_method(vm_, module, function, {})) report_unraisable(vm_, module);
+    if (!module || call_method(vm_, module, function, {})) return;
+    if (is_stopping()) {
+      take_pending(vm_);
+    } else {
+      report_unraisable(vm_, module);
+    }
   }
 
   void run_finalizers() {
@@ -204,67 +231,41 @@ class ProgramRun {
     flush_replaced_stream("stdout");
     flush_replaced_stream("stderr");
     run_finalizers();
-    call_if_loaded("_io_files", "flush_all");
-    const int error = host_.flush(Host::Stream::output);
-    if (error == 0 || error == EPIPE || error == EINTR) return;
-    host_.write(Host::Stream::error,
-                std::string("vjit: cannot write to standard output: ") + std::strerror(error) + "\n");
-    outcome_.status = status_of_lost_output;
+    if (!is_stopping()) flush_files();
   }
 
-  Machine& machine_;
+  Module* main_;
   Vm& vm_;
-  ProcessHost& host_;
-  Outcome outcome_;
+  Output& host_;
+  vjit_outcome& outcome_;
 };
 
 }  // namespace
+}  // namespace viper
 
-std::string_view version() { return VJIT_VERSION; }
-
-struct Runner::State {
-  Settings settings;
-  ProcessHost host;
-  std::optional<Machine> machine;
-  std::atomic<Execution*> execution = nullptr;
-  std::atomic<bool> was_interrupted = false;
-};
-
-Runner::Runner() : state_(std::make_unique<State>()) {}
-Runner::~Runner() = default;
-
-std::string Runner::set_jit_mode(std::string_view mode) { return state_->settings.set_jit_mode(mode); }
-std::string Runner::set_jit_parameters(std::string_view assignments) {
-  return state_->settings.set_jit_parameters(assignments);
-}
-std::string Runner::add_stress(std::string_view kinds) { return state_->settings.add_stress(kinds); }
-std::string Runner::add_dumps(std::string_view kinds) { return state_->settings.add_dumps(kinds); }
-void Runner::disable_buffering() { state_->host.disable_buffering(); }
-
-Outcome Runner::run(const Program& program) {
-  state_->settings.grants = Grants::all();
-  Machine& machine = state_->machine.emplace(state_->settings, state_->host);
-  const HostCall call(machine);
-  state_->execution = &machine.vm.execution;
-  if (state_->was_interrupted) interrupt();
-  const Outcome outcome = ProgramRun(machine, state_->host).run(program);
-  state_->execution = nullptr;
-  return outcome;
-}
-
-void Runner::interrupt() {
-  state_->was_interrupted = true;
-  if (Execution* execution = state_->execution) execution->request_poll(PollReason::keyboard_interrupt);
-}
-
-std::string Runner::statistics_as_json() const {
-  std::string json;
-  if (state_->machine) {
-    state_->machine->list_statistics([&](const std::string& name, auto number) {
-      json += (json.empty() ? "\n  \"" : ",\n  \"") + name + "\": " + std::to_string(number);
+vjit_status vjit_run_program(vjit_vm* api, const vjit_program* program, vjit_outcome* outcome) {
+  using namespace viper;
+  vjit_outcome ending{};
+  bool was_stopped = false;
+  vjit_status status = enter(api, Access::script, [&](Vm& vm) -> bool {
+    MUST(require(*api, program != nullptr, "the program"));
+    if (std::bit_cast<unsigned>(program->kind) > VJIT_PROGRAM_MODULE) return misuse(*api, "unknown kind of program");
+    MUST(require(*api, program->kind == VJIT_PROGRAM_STDIN || program->target != nullptr, "the target"));
+    ProgramRun(*api, ending).run(*program);
+    was_stopped = vm.execution.is_stopping();
+    return true;
+  });
+  // What a stopped program has written should still reach its files. That takes script code, and so a call of its own.
+  if (status == VJIT_OK && was_stopped) {
+    constexpr std::chrono::milliseconds grace{100};
+    const std::chrono::nanoseconds limit = api->machine->timer.limit();
+    api->machine->timer.set_limit(grace);
+    status = enter(api, Access::script, [&](Vm&) {
+      ProgramRun(*api, ending).flush_files();
+      return true;
     });
+    if (status != VJIT_CLOSED) api->machine->timer.set_limit(limit);
   }
-  return "{" + json + "\n}\n";
+  if (outcome != nullptr) *outcome = ending;
+  return status;
 }
-
-}  // namespace vjit::detail
