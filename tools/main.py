@@ -15,6 +15,7 @@ import lint
 import packages
 from build import build_vjit
 from chart import draw_chart
+from embedding import compare_embedding
 from fuzz.command import add_subcommands, fuzz
 from project import Failure, positive
 from report import print_results
@@ -80,6 +81,7 @@ def make_parser() -> argparse.ArgumentParser:
     choice.add_argument("--against", type=executable, metavar="PATH", help="compare with this other build of vjit")
     choice.add_argument("--passes", action="store_true", help="show the slowdown without each optimizer pass")
     choice.add_argument("--startup", action="store_true", help="compare a one-line script with luajit")
+    choice.add_argument("--embedding", action="store_true", help="compare crossings and fresh VMs with LuaJIT and CPython")
 
     command = commands.add_parser("report", help="print the tables and targets from saved benchmark results")
     command.add_argument("files", nargs="+", type=Path, metavar="FILE", help="where two overlap, the later one counts")
@@ -94,6 +96,9 @@ def run_vjit(arguments: list[str]) -> NoReturn:
 
 
 def run_benchmarks(options: argparse.Namespace) -> bool:
+    if options.embedding:
+        compare_embedding(options.runs or 3)
+        return True
     programs = bench.select_programs(options.names)
     packages.require(packages.MEASURE)
     vjit = options.vjit or build_vjit()

@@ -11,7 +11,8 @@ from project import Failure
 BUILD = ("g++", "binutils", "cmake", "ninja-build", "ccache", "libasmjit-dev", "libmimalloc-dev", "libgmp-dev",
          "libpcre2-dev", "libutf8proc-dev", "doctest-dev")
 FORMAT = ("clang-format-19",)
-LINT = (*BUILD, *FORMAT, "clang-tidy-19", "pyflakes3", "mypy")
+EMBEDDING_PEERS = ("libluajit-5.1-dev", "python3-dev")
+LINT = (*BUILD, *FORMAT, *EMBEDDING_PEERS, "clang-tidy-19", "pyflakes3", "mypy")
 MEASURE = ("time",)
 ORACLE = ("python3",)
 
