@@ -3,9 +3,7 @@
 
 #include "runtime/gc/tracer.h"
 #include "runtime/modules/decimal/objects.h"
-#include "runtime/objects/class_details.h"
-#include "runtime/objects/descriptors.h"
-#include "runtime/objects/dict.h"
+#include "runtime/modules/extending.h"
 #include "runtime/objects/int_math.h"
 #include "runtime/objects/module.h"
 #include "runtime/objects/str.h"
@@ -214,19 +212,9 @@ Value count_digits(Vm& vm, Arguments arguments) {
   return Value::small_int(TRY(digit_count(vm, int_absolute(vm, TRY(to_index_value(vm, arguments[0]))))));
 }
 
-// A class decorator: moves the methods and properties of a subclass of Decimal or Context to its base.
-Value extending(Vm& vm, Arguments arguments) {
-  for (const TypeSpec* spec : {&decimal_type, &context_type}) {
-    Class* base = class_for(vm, *spec);
-    if (!arguments[0].is<Class>() || !is_subclass(arguments[0].as<Class>(), base)) continue;
-    const Dict* additions = attributes_of(vm, arguments[0].as<Class>());
-    for (std::int64_t at = 0; const DictEntry* entry = next_entry(additions, at);)
-      if (entry->value.is<Function>() || entry->value.is<Property>())
-        store_in_class(vm, base, entry->key.as<Str>(), entry->value);
-    return base;
-  }
-  return raise(vm, Error::TypeError, "expected a subclass of Decimal or Context");
-}
+constexpr const TypeSpec* types[] = {&decimal_type, &context_type};
+
+Value extending(Vm& vm, Arguments arguments) { return extend_native_class(vm, types, arguments[0]); }
 
 constexpr FunctionSpec functions[] = {
     {"context_or_current(context, /)", context_or_current},
@@ -273,8 +261,6 @@ bool initialize(Vm& vm, Module* module) {
   for (const auto& [name, number] : constants) define(vm, module, name, new_int(vm, number));
   return true;
 }
-
-constexpr const TypeSpec* types[] = {&decimal_type, &context_type};
 
 }  // namespace
 
