@@ -122,6 +122,7 @@ struct ModuleSpec {
 };
 
 // Checks arguments against a signature as FunctionSpec describes, and puts one value for each parameter in `bound`.
+// The signature is a literal: it is parsed once, and known by its address.
 [[nodiscard]] bool bind_native(Vm& vm, const char* signature, Arguments arguments, std::span<Value> bound);
 
 }  // namespace viper

@@ -90,7 +90,7 @@ struct Vm {
 // A zeroed instance of exactly a core type, with `extra` bytes after the struct. For subclasses, `native` types
 // and types that take attributes, see `allocate_instance`.
 template <class T>
-T* allocate(Vm& vm, std::size_t extra = 0, Layout layout = T::own_layout) {
+[[gnu::always_inline]] inline T* allocate(Vm& vm, std::size_t extra = 0, Layout layout = T::own_layout) {
   return static_cast<T*>(vm.heap.allocate(sizeof(T) + extra, header_word(exact_shape(layout), layout)));
 }
 

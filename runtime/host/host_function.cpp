@@ -6,6 +6,7 @@
 #include "runtime/host/host_hooks.h"
 #include "runtime/host/host_object.h"
 #include "runtime/objects/str.h"
+#include "runtime/protocols/native_signature.h"
 
 namespace viper {
 namespace {
@@ -109,7 +110,7 @@ class Crossing {
     if (given_.keywords != nullptr &&
         (function.is_variadic || bound.empty() || function.parameters.back().name.empty()))
       return raise(vm_, Error::TypeError, "{}() takes no keyword arguments", full_name(function));
-    MUST(bind_native(vm_, function.signature.c_str(), given_, bound));
+    MUST(bind_native(vm_, NativeSignature(function.signature), given_, bound));
     std::ranges::replace(bound, Value(), Value::none());
     arguments_ = {bound_, bound.size()};
     return true;

@@ -5,12 +5,13 @@
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/module.h"
-#include "runtime/objects/str.h"
+#include "runtime/objects/str_storage.h"
 #include "runtime/protocols/attributes.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/protocols/containers.h"
 #include "runtime/protocols/operators.h"
 #include "runtime/protocols/text.h"
+#include "runtime/text/byte_search.h"
 
 namespace viper {
 namespace {
@@ -41,6 +42,11 @@ struct Dialect : Object {
   bool skips_initial_space;
   bool is_strict;
 
+  // Whether only the delimiter, the quote and the line breaks mean anything to a reader, and each is a distinct byte.
+  bool is_simple() const {
+    return escape == not_set && !skips_initial_space && quoting != Quoting::non_numeric && delimiter <= 0xFF &&
+           delimiter != '\r' && delimiter != '\n' && delimiter != quote;
+  }
   bool is_quote(char32_t character) const { return character == quote && quoting != Quoting::none; }
 };
 
@@ -149,12 +155,20 @@ Value stream_dialect(Vm&, Value self) { return self.as<Stream>()->dialect; }
 // Takes the characters of one record, with `end_of_line` after each line, and gathers its fields.
 class RecordParser {
  public:
-  RecordParser(Vm& vm, const Dialect& dialect) : vm_(vm), dialect_(dialect), fields_(new_list(vm)) {
+  RecordParser(Vm& vm, const Dialect& dialect) : vm_(vm), dialect_(dialect), fields_(new_list(vm, 8)) {
     int_to_int64(vm.state(&field_limit_key), field_limit_);
   }
 
   bool is_complete() const { return state_ == State::before_record; }
   List* fields() const { return fields_; }
+
+  bool take_line(const Str* line) {
+    for (std::int64_t index = 0; index < line->length; ++index) {
+      if (state_ == State::before_record || state_ == State::before_field) index = take_simple_fields(line, index);
+      if (index < line->length) MUST(take(line->at(index)));
+    }
+    return take(end_of_line);
+  }
 
   bool take(char32_t character) {
     const bool ends_line = character == '\n' || character == '\r' || character == end_of_line;
@@ -214,6 +228,30 @@ class RecordParser {
     after_record,
   };
 
+  // Takes at once the fields that are plain stretches of the line, quoted or not, and gives the position after them.
+  std::int64_t take_simple_fields(const Str* line, std::int64_t start) {
+    if (line->is_wide() || !dialect_.is_simple()) return start;
+    const char* next = line->latin1().begin() + start;
+    const char* const end = line->latin1().end();
+    const auto ends_field = is_any_of(dialect_.delimiter, '\r', '\n');
+    while (next != end && *next != '\r' && *next != '\n' && !vm_.execution.poll_may_raise()) {
+      const bool is_quoted = dialect_.is_quote(static_cast<std::uint8_t>(*next));
+      const char* first = is_quoted ? next + 1 : next;
+      const char* last =
+          is_quoted ? find_byte(first, end, is_any_of(dialect_.quote)) : find_byte(first, end, ends_field);
+      if (last - first > field_limit_ ||
+          (is_quoted && (last == end || (last + 1 != end && !ends_field(static_cast<std::uint8_t>(last[1]))))))
+        break;
+      append(vm_, fields_, copy_latin1(vm_, first, last - first));
+      next = is_quoted ? last + 1 : last;
+      const bool has_more = next != end && static_cast<std::uint8_t>(*next) == dialect_.delimiter;
+      state_ = has_more ? State::before_field : State::after_record;
+      if (!has_more) break;
+      ++next;
+    }
+    return next - line->latin1().begin();
+  }
+
   bool enter(State state) {
     state_ = state;
     return true;
@@ -265,9 +303,7 @@ Value read_record(Vm& vm, Value self) {
                              {type_name(vm, line)});
     }
     ++reader->line_number;
-    const Str* text = line.as<Str>();
-    for (std::int64_t index = 0; index < text->length; ++index) MUST(parser.take(text->at(index)));
-    MUST(parser.take(end_of_line));
+    MUST(parser.take_line(line.as<Str>()));
   } while (!parser.is_complete());
   return parser.fields();
 }
@@ -293,6 +329,15 @@ Protection protection_for(const Dialect& dialect, char32_t character) {
   return character == dialect.escape ? Protection::escaping : Protection::quoting;
 }
 
+// At least this many characters need no protection.
+std::int64_t plain_prefix_length(const Dialect& dialect, const Str* text) {
+  const Str* terminator = dialect.line_terminator;
+  if (text->is_wide() || terminator->length == 0 || terminator->length > 2) return 0;
+  const auto may_be_special = is_any_of(dialect.delimiter, dialect.escape, dialect.quote, terminator->at(0),
+                                        terminator->at(terminator->length - 1));
+  return find_byte(text->latin1().begin(), text->latin1().end(), may_be_special) - text->latin1().begin();
+}
+
 bool is_number(Vm& vm, Value value) {
   if (value.is<Str>()) return false;
   return has_index(vm, value) || find_special(vm, value, Special::to_float) ||
@@ -303,13 +348,14 @@ bool write_field(Vm& vm, StrBuilder& record, const Dialect& dialect, Value field
   const Str* text = field.is<Str>() ? field.as<Str>() : field.is_none() ? vm.empty_str : TRY(str_of(vm, field));
   bool is_quoted =
       dialect.quoting == Quoting::all || (dialect.quoting == Quoting::non_numeric && !is_number(vm, field));
-  for (std::int64_t index = 0; !is_quoted && index < text->length; ++index) {
+  const std::int64_t plain = plain_prefix_length(dialect, text);
+  for (std::int64_t index = plain; !is_quoted && index < text->length; ++index) {
     const Protection protection = protection_for(dialect, text->at(index));
     is_quoted = protection == Protection::quoting || protection == Protection::doubling;
   }
   if (is_quoted) record.append(dialect.quote);
   std::int64_t written = 0;
-  for (std::int64_t index = 0; index < text->length; ++index) {
+  for (std::int64_t index = plain; index < text->length; ++index) {
     const Protection protection = protection_for(dialect, text->at(index));
     if (protection != Protection::doubling && protection != Protection::escaping) continue;
     const char32_t guard = protection == Protection::doubling ? dialect.quote : dialect.escape;

@@ -2,8 +2,15 @@
 // (FIPS 202), with their standards' names.
 //
 // Each takes a state and whole blocks, and gives the next state. A state has the byte order of the digest.
+// Given the length of the whole message, the compression functions also pad what is left over, and so finish.
+#if defined(__x86_64__)
+#include <cpuid.h>
+#include <immintrin.h>
+#endif
+
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "runtime/objects/bytes.h"
 #include "runtime/objects/int.h"
@@ -71,6 +78,7 @@ struct Sha1 {
 
   static State mix(State state, Block<Word> schedule) {
     constexpr Word constants[]{0x5a827999, 0x6ed9eba1, 0x8f1bbcdc, 0xca62c1d6};
+#pragma GCC unroll 80
     for (std::size_t step = 0; step < 80; ++step) {
       const auto back = [&](std::size_t distance) { return schedule[(step - distance) % 16]; };
       if (step >= 16) schedule[step % 16] = std::rotl(back(3) ^ back(8) ^ back(14) ^ back(16), 1);
@@ -100,7 +108,9 @@ struct Sha2 {
   }
 
   static State mix(State state, Block<Word> schedule) {
-    for (std::size_t step = 0; step < (is_wide ? 80 : 64); ++step) {
+    constexpr std::size_t steps = is_wide ? 80 : 64;
+#pragma GCC unroll 16
+    for (std::size_t step = 0; step < steps; ++step) {
       const auto back = [&](std::size_t distance) { return schedule[(step - distance) % 16]; };
       if (step >= 16)
         schedule[step % 16] +=
@@ -114,6 +124,43 @@ struct Sha2 {
     return state;
   }
 };
+
+#if defined(__x86_64__)
+// SHA-256 by the processor's own instructions, which keep the state as the two halves ABEF and CDGH.
+struct Sha256Instructions : Sha2<std::uint32_t> {
+  static bool are_present(Vm& vm) {
+    static constexpr char key = 0;
+    if (unsigned unused = 0, features = 0; !vm.state(&key))  // Asking is slow in a virtual machine.
+      vm.state(&key) = Value::boolean(__get_cpuid_count(7, 0, &unused, &features, &unused, &unused) != 0 &&
+                                      (features & bit_SHA) != 0);
+    return vm.state(&key).as_bool();
+  }
+
+  [[gnu::target("sha,ssse3")]] static State mix(const State& state, const Block<Word>& block) {
+    using Four = std::array<Word, 4>;
+    auto abef = std::bit_cast<__m128i>(Four{state[5], state[4], state[1], state[0]});
+    auto cdgh = std::bit_cast<__m128i>(Four{state[7], state[6], state[3], state[2]});
+    __m128i schedule[4];
+    std::memcpy(schedule, block.data(), sizeof schedule);
+#pragma GCC unroll 16
+    for (std::size_t step = 0; step < 16; ++step) {
+      __m128i& words = schedule[step % 4];
+      if (const __m128i latest = schedule[(step + 3) % 4]; step >= 4) {
+        const __m128i seven_back = _mm_alignr_epi8(latest, schedule[(step + 2) % 4], 4);
+        words = _mm_sha256msg2_epu32(_mm_add_epi32(_mm_sha256msg1_epu32(words, schedule[(step + 1) % 4]), seven_back),
+                                     latest);
+      }
+      const auto constant = [&](std::size_t index) { return static_cast<int>(cube_roots[4 * step + index] >> 32); };
+      const __m128i sums = _mm_add_epi32(words, _mm_setr_epi32(constant(0), constant(1), constant(2), constant(3)));
+      cdgh = _mm_sha256rnds2_epu32(cdgh, abef, sums);
+      abef = _mm_sha256rnds2_epu32(abef, cdgh, _mm_unpackhi_epi64(sums, sums));
+    }
+    const auto [f, e, b, a] = std::bit_cast<Four>(abef);
+    const auto [h, g, d, c] = std::bit_cast<Four>(cdgh);
+    return {a, b, c, d, e, f, g, h};
+  }
+};
+#endif
 
 struct Keccak {
   using Word = std::uint64_t;
@@ -162,37 +209,68 @@ constexpr std::size_t shift_of(std::size_t index) {
   return 8 * (Hash::order == std::endian::little ? index % size : size - 1 - index % size);
 }
 
+// Between the hash's byte order and the machine's.
+template <class Hash, class Words>
+Words reordered(Words words) {
+  if constexpr (Hash::order != std::endian::native) {
+    for (auto& word : words) word = static_cast<typename Hash::Word>(__builtin_bswap64(word) >> (64 - 8 * sizeof word));
+  }
+  return words;
+}
+
 template <class Hash, class Words>
 Words read_words(std::string_view bytes) {
-  using Word = typename Hash::Word;
-  Words words{};
-  for (std::size_t index = 0; index < sizeof words; ++index)
-    words[index / sizeof(Word)] |= Word{static_cast<std::uint8_t>(bytes[index])} << shift_of<Hash>(index);
-  return words;
+  Words words;
+  std::memcpy(&words, bytes.data(), sizeof words);
+  return reordered<Hash>(words);
 }
 
 template <class Hash>
 Value state_as_bytes(Vm& vm, const typename Hash::State& state) {
-  std::array<char, sizeof state> bytes{};
-  for (std::size_t index = 0; index < bytes.size(); ++index)
-    bytes[index] = static_cast<char>(state[index / sizeof(typename Hash::Word)] >> shift_of<Hash>(index));
-  return new_bytes(vm, {bytes.data(), bytes.size()});
+  const auto words = reordered<Hash>(state);
+  return new_bytes(vm, {reinterpret_cast<const char*>(&words), sizeof words});
+}
+
+// Gives what is left over.
+template <class Hash>
+std::string_view absorb_blocks(typename Hash::State& state, std::string_view bytes) {
+  using Words = Block<typename Hash::Word>;
+  for (; bytes.size() >= sizeof(Words); bytes.remove_prefix(sizeof(Words))) {
+    const auto mixed = Hash::mix(state, read_words<Hash, Words>(bytes));
+    for (std::size_t index = 0; index < state.size(); ++index) state[index] += mixed[index];
+  }
+  return bytes;
+}
+
+template <class Hash>
+void absorb_padded(typename Hash::State& state, std::string_view tail, std::uint64_t message_length) {
+  constexpr std::size_t block_size = sizeof(Block<typename Hash::Word>);
+  std::array<char, 2 * block_size> padded{};
+  padded[tail.copy(padded.data(), tail.size())] = '\x80';
+  const std::size_t size = tail.size() < block_size - block_size / 8 ? block_size : 2 * block_size;
+  const std::uint64_t bits =
+      Hash::order == std::endian::native ? 8 * message_length : __builtin_bswap64(8 * message_length);
+  std::memcpy(&padded[size - sizeof bits], &bits, sizeof bits);
+  absorb_blocks<Hash>(state, {padded.data(), size});
 }
 
 template <class Hash>
 Value absorb(Vm& vm, Arguments arguments) {
-  using Word = typename Hash::Word;
   using State = typename Hash::State;
+  const std::int64_t message_length = arguments[2] ? TRY(to_int64(vm, arguments[2])) : -1;
   const std::string_view before = TRY(bytes_of(vm, arguments[0]));
   if (before.size() != sizeof(State)) return raise(vm, Error::ValueError, "the state has the wrong size");
   State state = read_words<Hash, State>(before);
-  constexpr std::size_t block_size = sizeof(Block<Word>);
-  for (std::string_view rest = TRY(bytes_of(vm, arguments[1])); rest.size() >= block_size;
-       rest.remove_prefix(block_size)) {
-    const State mixed = Hash::mix(state, read_words<Hash, Block<Word>>(rest));
-    for (std::size_t index = 0; index < state.size(); ++index) state[index] += mixed[index];
-  }
+  const std::string_view tail = absorb_blocks<Hash>(state, TRY(bytes_of(vm, arguments[1])));
+  if (message_length >= 0) absorb_padded<Hash>(state, tail, static_cast<std::uint64_t>(message_length));
   return state_as_bytes<Hash>(vm, state);
+}
+
+Value absorb_sha256(Vm& vm, Arguments arguments) {
+#if defined(__x86_64__)
+  if (Sha256Instructions::are_present(vm)) return absorb<Sha256Instructions>(vm, arguments);
+#endif
+  return absorb<Sha2<std::uint32_t>>(vm, arguments);
 }
 
 Value absorb_keccak(Vm& vm, Arguments arguments) {
@@ -213,10 +291,10 @@ Value absorb_keccak(Vm& vm, Arguments arguments) {
 
 constexpr FunctionSpec functions[]{
     {"absorb_keccak(state, blocks, block_size, /)", absorb_keccak},
-    {"absorb_md5(state, blocks, /)", absorb<Md5>},
-    {"absorb_sha1(state, blocks, /)", absorb<Sha1>},
-    {"absorb_sha256(state, blocks, /)", absorb<Sha2<std::uint32_t>>},
-    {"absorb_sha512(state, blocks, /)", absorb<Sha2<std::uint64_t>>},
+    {"absorb_md5(state, blocks, message_length=, /)", absorb<Md5>},
+    {"absorb_sha1(state, blocks, message_length=, /)", absorb<Sha1>},
+    {"absorb_sha256(state, blocks, message_length=, /)", absorb_sha256},
+    {"absorb_sha512(state, blocks, message_length=, /)", absorb<Sha2<std::uint64_t>>},
 };
 
 }  // namespace

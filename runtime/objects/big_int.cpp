@@ -6,6 +6,7 @@
 
 #include <gmp.h>
 
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -123,6 +124,7 @@ bool power_modulo_in_steps(Vm& vm, mpz_ptr result, mpz_srcptr base, mpz_srcptr e
 
 Limb gcd_of_limbs(Limb left, Limb right) {
   if (left == 0 || right == 0) return left | right;
+  if (left == 1 || right == 1) return 1;
   return mpn_gcd_1(&left, 1, right);
 }
 
@@ -137,7 +139,7 @@ bool check_int_bits(Vm& vm, double bits) {
 Value int_from_limbs(Vm& vm, const Limb* limbs, std::int64_t size, bool is_negative) {
   while (size > 0 && limbs[size - 1] == 0) --size;
   if (size == 0) return Value::small_int(0);
-  if (size == 1) return int_from_pair(vm, limbs[0], is_negative);
+  if (size <= 2) return int_from_pair(vm, size == 1 ? limbs[0] : DoubleLimb{limbs[1]} << 64 | limbs[0], is_negative);
   auto* result = allocate<BigInt>(vm, static_cast<std::size_t>(size) * sizeof(Limb));
   result->signed_size = is_negative ? -size : size;
   std::memcpy(result->limbs(), limbs, static_cast<std::size_t>(size) * sizeof(Limb));
@@ -201,6 +203,13 @@ Value big_multiply(Vm& vm, const IntView& left, const IntView& right) {
 Result<QuotientAndRemainder> big_divide(Vm& vm, const IntView& dividend, const IntView& divisor, DivisionPart wanted) {
   if (divisor.size == 1 && dividend.size <= 2) return divide_pair_by_limb(vm, dividend, divisor, wanted);
   const bool signs_differ = dividend.is_negative != divisor.is_negative;
+  if (divisor.size == 2 && dividend.size <= 2 && !signs_differ) {
+    const DoubleLimb quotient = dividend.low_pair() / divisor.low_pair();
+    const DoubleLimb rest = dividend.low_pair() - quotient * divisor.low_pair();
+    return QuotientAndRemainder{
+        wanted == DivisionPart::remainder ? Value() : int_from_pair(vm, quotient, false),
+        wanted == DivisionPart::quotient ? Value() : int_from_pair(vm, rest, divisor.is_negative)};
+  }
   if (divisor.size == 1 && wanted == DivisionPart::remainder) {
     const Limb rest = mpn_mod_1(dividend.limbs, dividend.size, divisor.limbs[0]);
     return QuotientAndRemainder{
@@ -227,8 +236,7 @@ Result<QuotientAndRemainder> big_divide(Vm& vm, const IntView& dividend, const I
 
 Value big_shift_left(Vm& vm, const IntView& number, std::int64_t count) {
   if (number.size == 0) return Value::small_int(0);
-  if (number.size == 1 && count <= 64)
-    return int_from_pair(vm, DoubleLimb{number.limbs[0]} << count, number.is_negative);
+  if (count <= 128 - number.bit_length()) return int_from_pair(vm, number.low_pair() << count, number.is_negative);
   const std::int64_t whole = count / 64;
   const auto bits = static_cast<unsigned>(count % 64);
   MUST(check_limbs(vm, whole + number.size));
@@ -287,6 +295,11 @@ Value big_bitwise(Vm& vm, BinaryOperator operation, const IntView& left, const I
 
 Value big_power(Vm& vm, const IntView& base, std::uint64_t exponent) {
   if (exponent == 2) return big_multiply(vm, base, base);
+  if (base.size == 1 && exponent <= 128 && static_cast<std::int64_t>(exponent) * base.bit_length() <= 128) {
+    DoubleLimb product = 1;
+    for (std::uint64_t done = 0; done < exponent; ++done) product *= base.limbs[0];
+    return int_from_pair(vm, product, base.is_negative && exponent % 2 == 1);
+  }
   if (base.size != 0) MUST(check_int_bits(vm, log2_of(base) * static_cast<double>(exponent)));
   ScratchMpz result;
   mpz_pow_ui(result.get(), BorrowedMpz(base).get(), exponent);
@@ -361,6 +374,11 @@ Value int_factorial(Vm& vm, std::uint64_t number) {
 Value int_binomial(Vm& vm, Value not_negative, std::uint64_t chosen) {
   const IntView total(not_negative);
   if (chosen == 0 || total.size == 0) return Value::small_int(chosen == 0 ? 1 : 0);
+  if (total.size == 1 && total.limbs[0] <= 62) {  // Then no product on the way overflows.
+    Limb ways = 1;
+    for (Limb taken = 0; taken < chosen && ways != 0; ++taken) ways = ways * (total.limbs[0] - taken) / (taken + 1);
+    return new_unsigned_int(vm, ways);
+  }
   // No more than (e * total / chosen) ** chosen.
   const auto count = static_cast<double>(chosen);
   MUST(check_int_bits(vm, count * (log2_of(total) - std::log2(count) + 1.5)));
@@ -390,6 +408,16 @@ Value big_from_digits(Vm& vm, std::string_view digits, int base) {
 
 Result<std::string> big_to_digits(Vm& vm, const IntView& number, int base) {
   if (number.size == 0) return std::string("0");
+  if (constexpr std::size_t low_digits = 19;
+      base == 10 && number.size <= 2 && number.limb(1) < powers_of_ten[low_digits]) {
+    Limb low = 0;
+    const Limb high = divide_pair(number.limb(1), number.limbs[0], powers_of_ten[low_digits], low);
+    char buffer[40];
+    if (high == 0) return std::string(buffer, std::to_chars(buffer, std::end(buffer), low).ptr);
+    char* end = std::to_chars(buffer, std::end(buffer), high).ptr + low_digits;
+    for (char* digit = end; digit != end - low_digits; low /= 10) *--digit = static_cast<char>('0' + low % 10);
+    return std::string(buffer, end);
+  }
   MUST(check_temporaries(vm, number.size));
   const std::size_t most_digits = mpn_sizeinbase(number.limbs, number.size, base);
   if (number.size > unchecked_limbs) MUST(check_allocation(vm, most_digits, 2));

@@ -90,13 +90,14 @@ Str* to_hex(Vm& vm, std::string_view bytes, Value separator, Value bytes_per_sep
   const std::int64_t length = 2 * count + (group == 0 ? 0 : (count - 1) / group);
   MUST(check_text_size(vm, length));
   TextWriter writer(vm, Layout::str, length);
+  char* target = writer.position();
   for (std::int64_t index = 0; index < count; ++index) {
     // A positive size counts groups from the right.
     if (group != 0 && index > 0 && (grouping > 0 ? count - index : index) % group == 0)
-      writer.append(text_of(separator));
+      *target++ = *text_of(separator).data;
     const auto byte = static_cast<std::uint8_t>(bytes[static_cast<std::size_t>(index)]);
-    writer.append(U"0123456789abcdef"[byte / 16]);
-    writer.append(U"0123456789abcdef"[byte % 16]);
+    *target++ = "0123456789abcdef"[byte / 16];
+    *target++ = "0123456789abcdef"[byte % 16];
   }
   return writer.finish().as<Str>();
 }

@@ -5,11 +5,13 @@
 // A removed entry has no use for its hash, so if the first entry is one, it keeps there how many removed ones lead.
 #include "runtime/objects/dict.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/objects/class.h"
 #include "runtime/objects/dict_table.h"
 #include "runtime/objects/flat_keys.h"
+#include "runtime/objects/iterators.h"
 #include "runtime/objects/name_cell.h"
 #include "runtime/objects/sequence.h"
 #include "runtime/protocols/attributes.h"
@@ -192,6 +194,28 @@ bool store_pairs(Vm& vm, Value target, Value pairs, ItemStore store) {
   });
 }
 
+bool is_lenient_pairing(const Zip* zip) { return zip->iterators->length == 2 && zip->flags != Zip::strict; }
+
+std::int64_t known_remaining(Value iterator) {
+  if (shape_id_of(iterator) != exact_shape(Layout::list_iterator) &&
+      shape_id_of(iterator) != exact_shape(Layout::tuple_iterator))
+    return 0;
+  return size_of(iterator.as<SequenceIterator>()->sequence) - iterator.as<SequenceIterator>()->index;
+}
+
+// `dict(zip(keys, values))`, without making the pairs.
+bool update_from_columns(Vm& vm, Dict* dict, Value keys, Value values) {
+  constexpr std::int64_t most_reserved = 4096;  // The keys may repeat.
+  const std::int64_t expected = std::min({known_remaining(keys), known_remaining(values), most_reserved});
+  if (expected > 0 && dict->used == 0) reserve_entries(vm, dict, expected);
+  while (true) {
+    const Value key = TRY(next_item(vm, keys));
+    const Value value = key.is_exhausted() ? key : TRY(next_item(vm, values));
+    if (value.is_exhausted()) return true;
+    MUST(dict_set(vm, dict, key, value));
+  }
+}
+
 }  // namespace
 
 std::uintptr_t find_int_key(Vm& vm, Dict* dict, std::int64_t small) {
@@ -336,6 +360,9 @@ bool store_items(Vm& vm, Value target, Value mapping_or_pairs, ItemStore store) 
 
 bool dict_update(Vm& vm, Dict* dict, Value mapping_or_pairs) {
   if (is_plain_dict(vm, mapping_or_pairs)) return merge_dict(vm, dict, mapping_or_pairs.as<Dict>());
+  if (mapping_or_pairs.is_exact<Zip>() && is_lenient_pairing(mapping_or_pairs.as<Zip>()))
+    return update_from_columns(vm, dict, mapping_or_pairs.as<Zip>()->iterators->at(0),
+                               mapping_or_pairs.as<Zip>()->iterators->at(1));
   return store_items(vm, dict, mapping_or_pairs, [](Vm& same_vm, Value target, Value key, Value value) {
     return dict_set(same_vm, target.as<Dict>(), key, value);
   });

@@ -87,7 +87,8 @@ struct NativeFunction : Object {
   Field<Class*> owner;  // of a method: the class that `self` must be an instance of
   Field<Str*> name;
   Field<Str*> module_name;
-  Field<Function*> script_body;  // see `script_body_of`
+  Field<Function*> script_body;   // see `script_body_of`
+  Field<Value> parsed_signature;  // empty until a call needs binding
 };
 
 NativeFunction* new_native_function(Vm& vm, const FunctionSpec& spec, Class* owner, Str* module_name);

@@ -108,6 +108,8 @@ Value construct_reversed(Vm& vm, Class* type, Arguments arguments) {
 Value next_reversed(Vm& vm, Value self) {
   auto* iterator = self.as<SequenceIterator>();
   if (iterator->index < 0) return Value::exhausted();
+  if (const Value text = iterator->sequence; text.is_exact<Str>() && iterator->index < text.as<Str>()->length)
+    return character_str(vm, text.as<Str>()->at(iterator->index--));
   if (const Value item = get_item(vm, iterator->sequence, new_int(vm, iterator->index--))) return item;
   iterator->index = -1;
   return catch_error(vm, Error::IndexError) || catch_error(vm, Error::StopIteration) ? Value::exhausted() : Value();
@@ -180,6 +182,11 @@ Value next_zipped(Vm& vm, Value self) {
   const auto* zip = self.as<Zip>();
   const Tuple* iterators = zip->iterators;
   if (iterators->length == 0) return Value::exhausted();
+  if (iterators->length == 2 && zip->flags != Zip::strict) {
+    const Value first = TRY(next_item(vm, iterators->at(0)));
+    const Value second = first.is_exhausted() ? first : TRY(next_item(vm, iterators->at(1)));
+    return second.is_exhausted() ? second : new_tuple(vm, {first, second});
+  }
   Tuple* result = allocate_tuple(vm, iterators->length);
   for (std::int64_t index = 0; index < iterators->length; ++index) {
     const Value item = TRY(next_item(vm, iterators->at(index)));

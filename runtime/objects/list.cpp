@@ -9,7 +9,7 @@
 #include "runtime/objects/generator.h"
 #include "runtime/objects/range.h"
 #include "runtime/objects/sequence.h"
-#include "runtime/objects/set.h"
+#include "runtime/objects/set_table.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/protocols/containers.h"
 
@@ -65,6 +65,31 @@ bool extend_with_range(Vm& vm, List* list, RangeIterator* range) {
 bool extend_with_entries(Vm& vm, List* list, const Dict* dict, Value DictEntry::* part) {
   MUST(reserve(vm, list, list->length + dict->length));
   for (std::int64_t at = 0; const DictEntry* entry = next_entry(dict, at);) list->set(list->length++, entry->*part);
+  return true;
+}
+
+bool extend_with_items(Vm& vm, List* list, const Dict* dict) {
+  MUST(reserve(vm, list, list->length + dict->length));
+  for (std::int64_t at = 0; const DictEntry* entry = next_entry(dict, at);) {
+    append(vm, list, new_tuple(vm, {entry->key, entry->value}));
+    MUST(poll(vm));
+  }
+  return true;
+}
+
+bool extend_with_members(Vm& vm, List* list, const Set* set) {
+  MUST(reserve(vm, list, list->length + set->length));
+  for (std::int64_t at = 0; const SetEntry* entry = next_member(set, at);) list->set(list->length++, entry->key);
+  return true;
+}
+
+bool extend_with_characters(Vm& vm, List* list, const Str* text) {
+  MUST(reserve(vm, list, list->length + text->length));
+  for (std::int64_t index = 0; index < text->length; ++index) {
+    const char32_t character = text->at(index);
+    append(vm, list, character < vm.characters.size() ? vm.characters[character] : character_str(vm, character));
+    MUST(poll(vm));
+  }
   return true;
 }
 
@@ -132,14 +157,16 @@ bool extend(Vm& vm, List* list, Value iterable) {
     return extend_with_entries(vm, list, iterable.as<DictView>()->dict, &DictEntry::key);
   if (shape == exact_shape(Layout::dict_values))
     return extend_with_entries(vm, list, iterable.as<DictView>()->dict, &DictEntry::value);
-  if (is_any_set(iterable)) MUST(reserve(vm, list, list->length + iterable.as<Set>()->length));
-  if (iterable.is<Str>()) MUST(reserve(vm, list, list->length + iterable.as<Str>()->length));
+  if (shape == exact_shape(Layout::dict_items)) return extend_with_items(vm, list, iterable.as<DictView>()->dict);
+  if (shape == exact_shape(Layout::set) || shape == exact_shape(Layout::frozenset))
+    return extend_with_members(vm, list, iterable.as<Set>());
+  if (shape == exact_shape(Layout::str)) return extend_with_characters(vm, list, iterable.as<Str>());
   if (iterable.is<Range>()) MUST(check_allocation(vm, TRY(length_of(vm, iterable)), sizeof(Value)));
 
   const Value iterator = TRY(iterate(vm, iterable));
   if (iterator.is<RangeIterator>()) return extend_with_range(vm, list, iterator.as<RangeIterator>());
-  while (true) {
-    const Value item = TRY(next_item(vm, iterator));
+  for (const ItemReader reader(vm, iterator);;) {
+    const Value item = TRY(reader.next());
     if (item.is_exhausted()) return true;
     if (list->length == list->capacity) MUST(reserve(vm, list, list->length + 1));
     list->set(list->length++, item);

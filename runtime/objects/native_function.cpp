@@ -53,6 +53,7 @@ void trace_native(Object* self, Tracer& tracer) {
   tracer.visit(function->name);
   tracer.visit(function->module_name);
   tracer.visit(function->script_body);
+  tracer.visit(function->parsed_signature);
 }
 
 Str* native_repr(Vm& vm, Value self) {

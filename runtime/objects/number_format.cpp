@@ -2,6 +2,7 @@
 // integer arithmetic in the commonest case; Python's layout is applied here.
 #include "runtime/objects/number_format.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -38,6 +39,10 @@ bool scale_exactly(double magnitude, std::int64_t places, std::uint64_t& scaled)
 }
 
 std::string with_precision(double magnitude, std::chars_format format, int precision) {
+  char buffer[48];
+  if (const auto [end, error] = std::to_chars(buffer, std::end(buffer), magnitude, format, precision);
+      error == std::errc())
+    return {buffer, end};
   std::string text(static_cast<std::size_t>(precision) + (format == std::chars_format::fixed ? 312 : 8), '\0');
   const char* end = std::to_chars(text.data(), text.data() + text.size(), magnitude, format, precision).ptr;
   text.resize(static_cast<std::size_t>(end - text.data()));
@@ -49,12 +54,7 @@ std::string fixed(double magnitude, int precision) {
   if (!scale_exactly(magnitude, precision, scaled))
     return with_precision(magnitude, std::chars_format::fixed, precision);
   char buffer[24];
-  char* start = std::end(buffer);
-  for (int place = 0; place <= precision || scaled != 0; ++place, scaled /= 10) {
-    if (place == precision && place != 0) *--start = '.';
-    *--start = static_cast<char>('0' + scaled % 10);
-  }
-  return {start, std::end(buffer)};
+  return {write_scaled(std::end(buffer), scaled, precision), std::end(buffer)};
 }
 
 // Chooses between 1234.5 and 1.2345e+03, given the latter.
@@ -87,6 +87,11 @@ std::string finite_text(double magnitude, const FloatStyle& style) {
   switch (style.type | 0x20) {
     case 'r': {
       char buffer[32];
+      if (magnitude >= 1e-4 && magnitude < 1e15 && !style.alternate) {
+        char* end = std::to_chars(buffer, std::end(buffer), magnitude, std::chars_format::fixed).ptr;
+        if (style.always_looks_real && magnitude == std::floor(magnitude)) end = std::copy_n(".0", 2, end);
+        return {buffer, end};
+      }
       const char* end = std::to_chars(buffer, std::end(buffer), magnitude, std::chars_format::scientific).ptr;
       return general({buffer, end}, 16, style);
     }
@@ -127,7 +132,9 @@ std::string signed_text(double number, const FloatStyle& style) {
   return text;
 }
 
-bool is_one_of(char32_t type, std::u32string_view types) { return types.find(type) != std::u32string_view::npos; }
+inline bool is_one_of(char32_t type, std::u32string_view types) {
+  return types.find(type) != std::u32string_view::npos;
+}
 
 Result<FloatStyle> style_for(Vm& vm, const FormatSpec& spec) {
   if (spec.precision > INT32_MAX) return raise(vm, Error::ValueError, "precision too big");
@@ -155,6 +162,14 @@ Str* pad_double(Vm& vm, const FormatSpec& spec, double number, const FloatStyle&
 }
 
 Str* format_real(Vm& vm, const FormatSpec& spec, double number) {
+  if (std::uint64_t scaled = 0; spec.type == 'f' && spec.precision > 0 && !spec.no_negative_zero &&
+                                scale_exactly(std::fabs(number), spec.precision, scaled)) {
+    char buffer[24];
+    const char* start = write_scaled(std::end(buffer), scaled, spec.precision);
+    const char* point = std::end(buffer) - spec.precision - 1;
+    return pad_number(
+        vm, spec, {.is_negative = std::signbit(number), .digits = {start, point}, .rest = {point, std::end(buffer)}});
+  }
   FloatStyle style = TRY(style_for(vm, spec));
   style.always_looks_real = spec.type == 0;
   return pad_double(vm, spec, number, style);
@@ -191,6 +206,14 @@ Result<double> round_to_tens(Vm& vm, double magnitude, std::int64_t places) {
 }
 
 }  // namespace
+
+char* write_scaled(char* end, std::uint64_t scaled, std::int64_t places) {
+  for (std::int64_t place = 0; place <= places || scaled != 0; ++place, scaled /= 10) {
+    if (place == places && place != 0) *--end = '.';
+    *--end = static_cast<char>('0' + scaled % 10);
+  }
+  return end;
+}
 
 std::string format_double(double number, char type, int precision, bool alternate) {
   return signed_text(number, {type, precision, alternate, type == 'r'});
@@ -232,6 +255,11 @@ Str* format_int(Vm& vm, Value self, Str* specification) {
   if (spec.no_negative_zero)
     return raise(vm, Error::ValueError, "Negative zero coercion (z) not allowed in integer format specifier");
   if (spec.type == 'c') return format_character(vm, spec, self);
+  if (base == 10 && self.is_small_int()) {
+    char buffer[16];
+    const char* end = std::to_chars(buffer, std::end(buffer), std::abs(self.as_small_int())).ptr;
+    return pad_number(vm, spec, {.is_negative = self.as_small_int() < 0, .digits = {buffer, end}});
+  }
   std::string text = TRY(int_to_digits(vm, self, base));
   if (spec.type == 'X') to_upper_case(text);
   const bool is_negative = text[0] == '-';

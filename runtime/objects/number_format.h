@@ -22,4 +22,7 @@ Str* complex_repr(Vm& vm, Value self);
 // `round(number, places)`: ties go to even, judged by the exact binary value.
 Value round_float(Vm& vm, double number, std::int64_t places);
 
+// Writes `scaled / 10**places` so that it ends at `end`, and gives its start. It takes at most 21 characters.
+char* write_scaled(char* end, std::uint64_t scaled, std::int64_t places);
+
 }  // namespace viper

@@ -3,10 +3,11 @@
 
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "runtime/objects/big_int.h"
 #include "runtime/objects/bytes.h"
-#include "runtime/objects/str.h"
+#include "runtime/objects/str_storage.h"
 #include "runtime/protocols/text.h"
 #include "runtime/text/unicode.h"
 
@@ -58,6 +59,26 @@ bool take_float(std::string_view& text, double& number) {
   return true;
 }
 
+// For text such as "-12.5". The digits and the power of ten are exact, so their quotient is correctly rounded.
+bool parse_short_float(std::string_view text, double& number) {
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative ? 1 : 0);
+  if (text.empty() || text.size() > 15 || text == ".") return false;
+  std::int64_t digits = 0;
+  std::size_t point = text.size();
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    if (unicode::is_ascii_digit(text[index])) {
+      digits = digits * 10 + (text[index] - '0');
+    } else if (text[index] != '.' || std::exchange(point, index) != text.size()) {
+      return false;
+    }
+  }
+  number = static_cast<double>(digits);
+  if (point != text.size()) number /= static_cast<double>(powers_of_ten[text.size() - point - 1]);
+  if (is_negative) number = -number;
+  return true;
+}
+
 // Leaves the text, moved to `storage` if need be, without underscores. False unless each stood between two digits.
 bool drop_underscores(std::string_view& text, int base, std::string& storage) {
   if (text.find('_') == std::string_view::npos) return true;
@@ -75,6 +96,7 @@ bool drop_underscores(std::string_view& text, int base, std::string& storage) {
 
 // Gives the base of the digits that follow.
 int take_prefix(std::string_view& text, int base) {
+  if (!text.starts_with('0')) return base == 0 ? 10 : base;
   for (const auto& [prefix, its_base] : {std::pair{"0x", 16}, {"0o", 8}, {"0b", 2}}) {
     if ((base != 0 && base != its_base) || !take_word(text, prefix)) continue;
     take_word(text, "_");
@@ -124,6 +146,7 @@ bool take_exponent(std::string_view& text, std::int64_t& exponent) {
 }
 
 std::string to_ascii_number(const Str* text) {
+  if (is_ascii(const_cast<Str*>(text))) return std::string(strip(text->latin1()));
   std::string ascii(static_cast<std::size_t>(text->length), '?');
   for (std::size_t index = 0; index < ascii.size(); ++index) {
     const char32_t character = text->at(static_cast<std::int64_t>(index));
@@ -172,6 +195,7 @@ Value parse_int(Vm& vm, std::string_view text, int base, Value source) {
 }
 
 bool parse_float(std::string_view text, double& number) {
+  if (parse_short_float(text, number)) return true;
   std::string storage;
   text = strip(text);
   return drop_underscores(text, 10, storage) && take_float(text, number) && text.empty();

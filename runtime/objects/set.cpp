@@ -147,9 +147,28 @@ void insert_member(Vm& vm, Set* set, Value absent_key, std::int64_t hash) {
   if (would_be_crowded(set, 0)) resize_for_length(vm, set);
 }
 
-bool add_member(Vm& vm, Set* set, SetEntry member) {
+bool search_and_add(Vm& vm, Set* set, SetEntry member) {
   if (TRY(find_member(vm, set, member.key, member.hash)) == nullptr) insert_member(vm, set, member.key, member.hash);
   return true;
+}
+
+// In bulk operations, the first slot that is tried usually settles it.
+[[gnu::always_inline]] inline bool add_member(Vm& vm, Set* set, SetEntry member) {
+  SetEntry& first = set->entries[member.hash & set->mask];
+  if (first.key == member.key && first.hash == member.hash) return true;
+  if (first.key || would_be_crowded(set, 1)) return search_and_add(vm, set, member);
+  first = member;
+  write_barrier(set, member.key);
+  ++set->length;
+  ++set->filled;
+  return true;
+}
+
+[[gnu::always_inline]] inline Result<bool> has_member(Vm& vm, Set* set, SetEntry member) {
+  const SetEntry& first = set->entries[member.hash & set->mask];
+  if (!first.key) return false;
+  return (first.key == member.key && first.hash == member.hash) ||
+         TRY(find_member(vm, set, member.key, member.hash)) != nullptr;
 }
 
 // For a set that has never held anything in its present table.
@@ -220,7 +239,7 @@ Set* set_difference(Vm& vm, Set* set, Value other) {
   Set* result = new_set(vm, set->layout);
   for (std::int64_t at = 0; const SetEntry* entry = next_member(set, at);) {
     const SetEntry member = *entry;
-    const bool is_shared = is_set ? TRY(find_member(vm, other.as<Set>(), member.key, member.hash)) != nullptr
+    const bool is_shared = is_set ? TRY(has_member(vm, other.as<Set>(), member))
                                   : TRY(find_entry(vm, other.as<Dict>(), member.key, member.hash)) != nullptr;
     if (!is_shared) MUST(add_member(vm, result, member));
   }
@@ -332,7 +351,7 @@ Set* set_intersection(Vm& vm, Set* set, Value iterable) {
   const bool other_is_larger = is_any_set(iterable) && iterable.as<Set>()->length > set->length;
   Set* searched = other_is_larger ? iterable.as<Set>() : set;
   MUST(for_each_hashed(vm, other_is_larger ? set : iterable, [&](SetEntry member) -> bool {
-    return TRY(find_member(vm, searched, member.key, member.hash)) == nullptr || add_member(vm, result, member);
+    return !TRY(has_member(vm, searched, member)) || add_member(vm, result, member);
   }));
   return result;
 }

@@ -159,6 +159,9 @@ Shape* root_shape_for(Vm& vm, Class* type, std::size_t native_size) {
 }
 
 Object* allocate_instance(Vm& vm, Class* type, std::size_t native_size) {
+  // A built-in type whose instances take no attributes has only the one shape.
+  if (const Shape* only = type->root_shapes; type->spec != nullptr && only != nullptr && only->store_offset == 0)
+    return vm.heap.allocate(native_size, header_word(only->id, type->native->layout));
   const Shape* shape = root_shape_for(vm, type, native_size);
   // The class keeps the shape alive, and the last line keeps the class.
   Object* object = vm.heap.allocate(instance_size(shape, native_size), header_word(shape->id, type->native->layout));

@@ -1,8 +1,13 @@
 // Making, joining, comparing and hashing strings.
 #include "runtime/objects/str.h"
 
+#include <algorithm>
+#include <new>
+#include <utility>
+
 #include "runtime/objects/class.h"
 #include "runtime/objects/str_storage.h"
+#include "runtime/text/byte_search.h"
 #include "runtime/text/utf8.h"
 
 namespace viper {
@@ -77,10 +82,8 @@ Str* append_to_shared(Vm& vm, SharedText* shared, bool is_wide, const Str* right
 }  // namespace
 
 std::size_t ascii_prefix_length(std::string_view bytes) {
-  std::size_t length = 0;
-  while (length + 8 <= bytes.size() && (load<std::uint64_t>(&bytes[length]) & 0x8080'8080'8080'8080) == 0) length += 8;
-  while (length < bytes.size() && static_cast<std::uint8_t>(bytes[length]) < 0x80) ++length;
-  return length;
+  return static_cast<std::size_t>(find_byte(bytes.begin(), bytes.end(), [](auto byte) { return byte >= 0x80; }) -
+                                  bytes.begin());
 }
 
 void create_canonical_strings(Vm& vm) {
@@ -94,23 +97,18 @@ void create_canonical_strings(Vm& vm) {
   }
 }
 
-Str* new_latin1_str(Vm& vm, std::string_view latin1) {
-  if (latin1.size() <= 1) return latin1.empty() ? vm.empty_str : vm.characters[static_cast<std::uint8_t>(latin1[0])];
-  Str* text = allocate_str(vm, std::ssize(latin1), false);
-  copy_bytes(storage_of(text), latin1.data(), latin1.size());
-  return text;
-}
+Str* new_latin1_str(Vm& vm, std::string_view latin1) { return copy_latin1(vm, latin1.data(), std::ssize(latin1)); }
 
 Str* new_str(Vm& vm, std::string_view utf8) {
   if (is_ascii(utf8)) return new_latin1_str(vm, utf8);
-  std::u32string code_points;
-  code_points.reserve(utf8.size());
+  std::u32string code_points(utf8.size(), 0);
+  char32_t* end = code_points.data();
   while (!utf8.empty()) {
     const Utf8Character character = read_utf8(utf8, true);
-    code_points.push_back(character.code_point);
+    *end++ = character.code_point;
     utf8.remove_prefix(character.size);
   }
-  return new_str(vm, code_points);
+  return new_str(vm, std::u32string_view(code_points.data(), end));
 }
 
 Str* new_str(Vm& vm, std::u32string_view code_points) {
@@ -156,7 +154,7 @@ Str* substring(Vm& vm, Str* text, std::int64_t start, std::int64_t end) {
   if (end - start == text->length && text->shape == exact_shape(Layout::str)) return text;
   const auto length = static_cast<std::size_t>(end - start);
   if (text->is_wide()) return new_str(vm, std::u32string_view(text->utf32().data() + start, length));
-  return new_latin1_str(vm, {text->latin1().data() + start, length});
+  return copy_latin1(vm, text->latin1().data() + start, end - start);
 }
 
 Str* concatenate(Vm& vm, Str* left, Str* right) {
@@ -213,8 +211,6 @@ bool str_equal(const Str* left, const Str* right) {
   return std::memcmp(bytes.data(), others, bytes.size()) == 0;
 }
 
-bool str_equal(const Str* left, std::string_view ascii) { return !left->is_wide() && left->latin1() == ascii; }
-
 int str_compare(const Str* left, const Str* right) {
   if (!left->is_wide() && !right->is_wide()) {
     const int order = left->latin1().compare(right->latin1());
@@ -240,69 +236,58 @@ std::int64_t hash_bytes(const Vm& vm, std::string_view bytes) {
 
 std::int64_t compute_str_hash(const Vm& vm, Str* text) { return text->hash = hash_bytes(vm, raw_bytes(text)); }
 
-namespace {
-
-// Makes room for `count` more characters, unless that would pass the memory limit.
-template <class String>
-bool make_room(Vm& vm, String& string, std::int64_t count) {
-  const std::size_t needed = string.size() + static_cast<std::size_t>(count);
-  if (needed <= string.capacity()) [[likely]]
-    return true;
-  if (needed > largest_cell && (needed > string.max_size() / 8 || !vm.heap.has_room_for(needed * sizeof string[0])))
-    return false;
-  string.reserve(needed + 100);
+bool StrBuilder::grow(std::int64_t needed, bool needs_wide) {
+  const bool is_wide = is_wide_ || needs_wide;
+  const std::int64_t capacity = std::max(needed, is_wide == is_wide_ ? 2 * capacity_ : capacity_);
+  overflowed_ =
+      overflowed_ || (needed > std::int64_t{largest_cell} && !vm_.heap.has_room_for(bytes_for(needed, is_wide)));
+  auto* data = static_cast<char*>(overflowed_ ? nullptr : ::operator new(bytes_for(capacity, is_wide), std::nothrow));
+  overflowed_ = data == nullptr;
+  if (overflowed_) return false;
+  copy_characters(data, is_wide, data_, is_wide_, length_);
+  if (data_ != short_) ::operator delete(data_);
+  data_ = data;
+  capacity_ = capacity;
+  narrow_capacity_ = is_wide ? 0 : capacity;
+  is_wide_ = is_wide;
   return true;
 }
 
-}  // namespace
-
-void StrBuilder::append(char32_t code_point) {
-  if (!is_wide_ && code_point <= 0xFF && narrow_.size() < narrow_.capacity()) [[likely]]
-    return narrow_.push_back(static_cast<char>(code_point));
-  append_repeated(code_point, 1);
+inline char* StrBuilder::extend(std::int64_t count, bool needs_wide) {
+  constexpr std::int64_t beyond_any_memory = std::int64_t{1} << 56;
+  if (count > capacity_ - length_ || (needs_wide && !is_wide_)) [[unlikely]]
+    MUST(grow(length_ + std::min(count, beyond_any_memory), needs_wide));
+  return data_ + bytes_for(std::exchange(length_, length_ + count), is_wide_);
 }
 
 void StrBuilder::append_latin1(std::string_view latin1) {
-  overflowed_ = overflowed_ ||
-                !(is_wide_ ? make_room(vm_, wide_, std::ssize(latin1)) : make_room(vm_, narrow_, std::ssize(latin1)));
-  if (overflowed_) return;
-  if (!is_wide_) {
-    narrow_.append(latin1);
-  } else {
-    for (const char byte : latin1) wide_.push_back(static_cast<std::uint8_t>(byte));
-  }
+  if (char* target = extend(std::ssize(latin1), false))
+    copy_characters(target, is_wide_, latin1.data(), false, std::ssize(latin1));
 }
 
 void StrBuilder::append(const Str* text, std::int64_t start, std::int64_t end) {
   if (start >= end) return;
-  if (!text->is_wide()) return append_latin1({text->latin1().data() + start, static_cast<std::size_t>(end - start)});
-  while (start < end && !is_wide_) append(text->at(start++));
-  overflowed_ = overflowed_ || !make_room(vm_, wide_, end - start);
-  if (!overflowed_) wide_.append(text->utf32().data() + start, static_cast<std::size_t>(end - start));
+  const char* source = text->latin1().data() + bytes_for(start, text->is_wide());
+  if (char* target = extend(end - start, text->is_wide()))
+    copy_characters(target, is_wide_, source, text->is_wide(), end - start);
 }
 
 void StrBuilder::append_repeated(char32_t code_point, std::int64_t count) {
-  if (count <= 0 || overflowed_) return;
-  if (!is_wide_ && code_point > 0xFF) {
-    is_wide_ = true;
-    append_latin1(narrow_);
-    std::string().swap(narrow_);
-  }
-  overflowed_ = overflowed_ || !(is_wide_ ? make_room(vm_, wide_, count) : make_room(vm_, narrow_, count));
-  if (overflowed_) return;
+  char* target = count > 0 ? extend(count, code_point > 0xFF) : nullptr;
+  if (target == nullptr) return;
   if (is_wide_) {
-    wide_.append(static_cast<std::size_t>(count), code_point);
+    std::fill_n(reinterpret_cast<char32_t*>(target), count, code_point);
   } else {
-    narrow_.append(static_cast<std::size_t>(count), static_cast<char>(code_point));
+    std::fill_n(target, count, static_cast<char>(code_point));
   }
 }
 
-std::int64_t StrBuilder::length() const { return is_wide_ ? std::ssize(wide_) : std::ssize(narrow_); }
-
 Str* StrBuilder::finish() {
   if (overflowed_) return raise_memory_error(vm_);
-  MUST(check_text_size(vm_, length(), is_wide_));
-  return is_wide_ ? new_str(vm_, wide_) : new_latin1_str(vm_, narrow_);
+  MUST(check_text_size(vm_, length_, is_wide_));
+  const auto size = static_cast<std::size_t>(length_);
+  if (is_wide_) return new_str(vm_, std::u32string_view(reinterpret_cast<char32_t*>(data_), size));
+  return new_latin1_str(vm_, {data_, size});
 }
 
 }  // namespace viper

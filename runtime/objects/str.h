@@ -47,7 +47,7 @@ Str* substring(Vm& vm, Str* text, std::int64_t start, std::int64_t end);  // 0 <
 Str* concatenate(Vm& vm, Str* left, Str* right);  // amortised O(right) when used to build a string up; may fail
 Str* concatenate_all(Vm& vm, std::span<const Value> strings);  // may fail
 bool str_equal(const Str* left, const Str* right);
-bool str_equal(const Str* left, std::string_view ascii);
+inline bool str_equal(const Str* left, std::string_view ascii) { return left->latin1() == ascii && !left->is_wide(); }
 int str_compare(const Str* left, const Str* right);
 std::int64_t str_find(const Str* text, const Str* needle, std::int64_t start, std::int64_t end);  // or -1
 std::int64_t compute_str_hash(const Vm& vm, Str* text);
@@ -59,21 +59,37 @@ inline std::int64_t str_hash(const Vm& vm, Str* text) {
 class StrBuilder {
  public:
   explicit StrBuilder(Vm& vm) : vm_(vm) {}
-  void append(char32_t code_point);
+  ~StrBuilder() {
+    if (data_ != short_) ::operator delete(data_);
+  }
+  StrBuilder(const StrBuilder&) = delete;
+  StrBuilder& operator=(const StrBuilder&) = delete;
+
+  void append(char32_t code_point) {
+    if (code_point > 0xFF || length_ >= narrow_capacity_) return append_repeated(code_point, 1);
+    data_[length_++] = static_cast<char>(code_point);
+  }
   void append_latin1(std::string_view latin1);
   void append(const Str* text) { append(text, 0, text->length); }
   void append(const Str* text, std::int64_t start, std::int64_t end);
   void append_repeated(char32_t code_point, std::int64_t count);
-  std::int64_t length() const;
+  std::int64_t length() const { return length_; }
   // Raises MemoryError if the text outgrew the memory limit on the way.
   Str* finish();
 
  private:
+  // Where the next `count` characters go, which then count as appended. Null if there is no memory for them.
+  char* extend(std::int64_t count, bool needs_wide);
+  bool grow(std::int64_t needed, bool needs_wide);
+
   Vm& vm_;
-  std::string narrow_;
-  std::u32string wide_;
+  char* data_ = short_;
+  std::int64_t length_ = 0;
+  std::int64_t capacity_ = sizeof short_;         // in characters
+  std::int64_t narrow_capacity_ = sizeof short_;  // 0 once wide
   bool is_wide_ = false;
   bool overflowed_ = false;
+  char short_[208];
 };
 
 }  // namespace viper

@@ -30,7 +30,7 @@ constexpr std::size_t bytes_for(std::int64_t length, bool is_wide) {
 }
 
 // The caller fills in the characters and keeps the invariants of exact strings.
-inline Str* allocate_str(Vm& vm, std::int64_t length, bool is_wide) {
+[[gnu::always_inline]] inline Str* allocate_str(Vm& vm, std::int64_t length, bool is_wide) {
   const std::uint64_t header = header_word(exact_shape(Layout::str), Layout::str, is_wide ? Str::wide : 0);
   auto* text = static_cast<Str*>(vm.heap.allocate(sizeof(Str) + bytes_for(length, is_wide), header));
   text->length = length;
@@ -47,7 +47,7 @@ Str* new_str_instance(Vm& vm, Class* subclass, const Str* contents);
 }
 
 // Most strings are so short that calling `memcpy` costs more than the copying.
-inline void copy_bytes(char* target, const char* source, std::size_t size) {
+[[gnu::always_inline]] inline void copy_bytes(char* target, const char* source, std::size_t size) {
   if (size > 16) {
     std::memcpy(target, source, size);
   } else if (size >= 8) {
@@ -61,6 +61,18 @@ inline void copy_bytes(char* target, const char* source, std::size_t size) {
     target[size / 2] = source[size / 2];
     target[size - 1] = source[size - 1];
   }
+}
+
+// `new_latin1_str`, for loops that make many.
+[[gnu::always_inline]] inline Str* copy_latin1(Vm& vm, const char* latin1, std::int64_t length) {
+  if (length <= 1) return length == 0 ? vm.empty_str : vm.characters[static_cast<std::uint8_t>(*latin1)];
+  // The shortest have branches of their own, in which the size of the cell is a constant.
+  Str* text = length <= 8    ? allocate_str(vm, 8, false)
+              : length <= 16 ? allocate_str(vm, 16, false)
+                             : allocate_str(vm, length, false);
+  text->length = length;
+  copy_bytes(storage_of(text), latin1, static_cast<std::size_t>(length));
+  return text;
 }
 
 // Copies `count` characters, widening them if need be, and gives the end of the copy.

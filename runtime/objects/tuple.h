@@ -19,12 +19,12 @@ struct Tuple : Object {
 };
 
 // A fresh tuple of empty values, for the caller to fill in.
-inline Tuple* allocate_tuple(Vm& vm, std::int64_t length) {
+[[gnu::always_inline]] inline Tuple* allocate_tuple(Vm& vm, std::int64_t length) {
   auto* tuple = allocate<Tuple>(vm, static_cast<std::size_t>(length) * sizeof(Value));
   tuple->length = length;
   return tuple;
 }
-inline Tuple* new_tuple(Vm& vm, std::span<const Value> items) {
+[[gnu::always_inline]] inline Tuple* new_tuple(Vm& vm, std::span<const Value> items) {
   if (items.empty()) return vm.empty_tuple;
   Tuple* tuple = allocate_tuple(vm, static_cast<std::int64_t>(items.size()));
   // Nothing has been allocated since the tuple, so it is young and needs no barrier.

@@ -14,7 +14,7 @@
 namespace viper {
 namespace {
 
-Value create_instance(Vm& vm, Class* type, Arguments arguments) {
+[[gnu::always_inline]] inline Value create_instance(Vm& vm, Class* type, Arguments arguments) {
   if (type->overrides(Special::construct)) {
     const Value construct = TRY(bind_descriptor(vm, find_in_class(vm, type, vm.name(Special::construct)), {}, type));
     return call_with_self(vm, construct, type, arguments);
@@ -24,7 +24,7 @@ Value create_instance(Vm& vm, Class* type, Arguments arguments) {
   return type->native->construct(vm, type, arguments);
 }
 
-bool initialize_instance(Vm& vm, Value instance, Arguments arguments) {
+[[gnu::always_inline]] inline bool initialize_instance(Vm& vm, Value instance, Arguments arguments) {
   Class* type = class_of(vm, instance);
   if (!type->overrides(Special::init))
     return type->native->initialize == nullptr || type->native->initialize(vm, instance, arguments);
@@ -45,7 +45,8 @@ Value call_class(Vm& vm, Value self, Arguments arguments) {
   }
   MUST(check_stack(vm));
   const Value instance = TRY(create_instance(vm, type, arguments));
-  if (has_class(vm, instance, type)) MUST(initialize_instance(vm, instance, arguments));
+  if (class_of(vm, instance) == type || has_class(vm, instance, type))
+    MUST(initialize_instance(vm, instance, arguments));
   return instance;
 }
 

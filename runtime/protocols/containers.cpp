@@ -6,6 +6,7 @@
 #include "runtime/objects/generator_steps.h"
 #include "runtime/objects/generic_alias.h"
 #include "runtime/objects/int.h"
+#include "runtime/objects/iterators.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/attributes.h"
@@ -59,6 +60,11 @@ Value subscript_class(Vm& vm, Class* type, Value key) {
   const Value method = TRY(find_attribute(vm, type, vm.name(Special::class_getitem)));
   if (!method.is_absent_or_none()) return call(vm, method, {key});
   return raise(vm, Error::TypeError, "type '{}' is not subscriptable", type->name);
+}
+
+[[gnu::noinline, gnu::flatten]] Value next_of_any(Vm& vm, Value iterator) {
+  const Value item = step_iterator(vm, iterator);
+  return !item && catch_error(vm, Error::StopIteration) ? Value::exhausted() : item;
 }
 
 }  // namespace
@@ -156,8 +162,24 @@ Value step_iterator(Vm& vm, Value iterator) {
 }
 
 Value next_item(Vm& vm, Value iterator) {
-  const Value item = step_iterator(vm, iterator);
-  return !item && catch_error(vm, Error::StopIteration) ? Value::exhausted() : item;
+  // Most chains of iterators end at one of these two.
+  const ShapeId shape = iterator.is_object() && !vm.execution.poll_may_raise() ? iterator.as_object()->shape : no_shape;
+  auto* cursor = iterator.as<SequenceIterator>();
+  if (shape == exact_shape(Layout::list_iterator)) {
+    const auto* list = static_cast<List*>(cursor->sequence.get());
+    if (cursor->index < list->length) return list->at(cursor->index++);
+  } else if (shape == exact_shape(Layout::tuple_iterator)) {
+    const auto* tuple = static_cast<Tuple*>(cursor->sequence.get());
+    if (cursor->index < tuple->length) return tuple->at(cursor->index++);
+  }
+  return next_of_any(vm, iterator);
+}
+
+ItemReader::ItemReader(Vm& vm, Value iterator) : vm_(vm), iterator_(iterator), step_(step_iterator) {
+  const Class* type = class_of(vm, iterator);
+  const bool has_stack = stack_position() > vm.execution.stack_limit;
+  if (type->spec != nullptr && type->native->next != nullptr && has_stack && !type->overrides(Special::next))
+    step_ = type->native->next;
 }
 
 Value next_or_raise(Vm& vm, Value iterator) {

@@ -15,12 +15,27 @@ bool is_iterable(Vm& vm, Value value);
 // An item, `Value::exhausted()`, or a failure. Polls.
 Value next_item(Vm& vm, Value iterator);
 
+// `next_item` for a loop: what steps a built-in iterator is looked up only once.
+class ItemReader {
+ public:
+  ItemReader(Vm& vm, Value iterator);
+  Value next() const {
+    MUST(poll(vm_));
+    const Value item = step_(vm_, iterator_);
+    return !item && catch_error(vm_, Error::StopIteration) ? Value::exhausted() : item;
+  }
+
+ private:
+  Vm& vm_;
+  Value iterator_;
+  Value (*step_)(Vm& vm, Value iterator);
+};
+
 // Calls `action(item)`, which returns false on failure, for each item.
 template <class Action>
 [[nodiscard]] bool for_each(Vm& vm, Value iterable, Action action) {
-  const Value iterator = TRY(iterate(vm, iterable));
-  while (true) {
-    const Value item = TRY(next_item(vm, iterator));
+  for (const ItemReader reader(vm, TRY(iterate(vm, iterable)));;) {
+    const Value item = TRY(reader.next());
     if (item.is_exhausted()) return true;
     MUST(action(item));
   }

@@ -1,6 +1,7 @@
 // Checks the arguments of built-in functions against their signatures, and calls them.
 #include "runtime/engine.h"
 #include "runtime/host/host_hooks.h"
+#include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
@@ -20,7 +21,7 @@ class NativeBinder {
 
   // `bound` has room for each named parameter.
   bool bind(Value* bound) const {
-    MUST(check_counts());
+    if (!has_usual_counts()) MUST(check_counts());
     for (std::size_t index = 0; index < signature_.count; ++index)
       bound[index] = index < signature_.positional_count ? arguments_[index] : Value();
     const Str* unknown = nullptr;
@@ -36,7 +37,7 @@ class NativeBinder {
         bound[index] = arguments_.values[arguments_.count + at];
       }
     }
-    for (std::size_t index = 0; index < signature_.count; ++index) {
+    for (std::size_t index = 0; signature_.required_set >> index != 0; ++index) {
       if (!bound[index] && signature_.is_required(index)) return raise_missing(index);
     }
     if (unknown == nullptr || signature_.has_double_star) return true;
@@ -77,7 +78,13 @@ class NativeBinder {
                     index + 1);
   }
 
-  bool check_counts() const {
+  bool has_usual_counts() const {
+    return arguments_.count >= signature_.required_count && arguments_.count <= signature_.positional_count &&
+           (keyword_count() == 0 ||
+            (signature_.takes_keywords() && arguments_.count + keyword_count() <= signature_.count));
+  }
+
+  [[gnu::noinline]] bool check_counts() const {
     if (!signature_.takes_keywords() && keyword_count() != 0)
       return complain("{}() takes no keyword arguments", full_name());
     const std::size_t given = arguments_.count;
@@ -129,8 +136,20 @@ bool check_self(Vm& vm, const NativeFunction* function, Value self) {
   return raise(vm, Error::TypeError, "descriptor '{}' requires a subtype of '{}'", function->name, owner->name);
 }
 
-[[gnu::noinline]] Value bind_and_call(Vm& vm, const NativeFunction* function, Arguments arguments) {
-  const NativeSignature signature(function->spec->signature);
+// The NativeSignature is kept as the contents of a Bytes.
+Value parse_signature(Vm& vm, const char* text) {
+  Bytes* storage = allocate_bytes(vm, sizeof(NativeSignature));
+  new (storage->data()) NativeSignature(text);
+  return storage;
+}
+const NativeSignature& signature_in(Value parsed) {
+  return *reinterpret_cast<NativeSignature*>(parsed.as<Bytes>()->data());
+}
+
+[[gnu::noinline]] Value bind_and_call(Vm& vm, NativeFunction* function, Arguments arguments) {
+  if (!function->parsed_signature)
+    function->parsed_signature.set(function, parse_signature(vm, function->spec->signature));
+  const NativeSignature& signature = signature_in(function->parsed_signature);
   const std::size_t self_count = takes_self(function) ? 1 : 0;
   const Arguments rest = self_count != 0 ? arguments.without_first() : arguments;
   const NativeBinder binder(vm, signature, rest, function);
@@ -182,8 +201,14 @@ NativeSignature::NativeSignature(std::string_view text) : name(text.substr(0, te
 }
 
 bool bind_native(Vm& vm, const char* text, Arguments arguments, std::span<Value> bound) {
-  const NativeSignature signature(text);
-  if (bound.size() < signature.count) return raise(vm, Error::SystemError, "no room for the arguments of {}", text);
+  Value& parsed = vm.state(text);
+  if (!parsed) parsed = parse_signature(vm, text);
+  return bind_native(vm, signature_in(parsed), arguments, bound);
+}
+
+bool bind_native(Vm& vm, const NativeSignature& signature, Arguments arguments, std::span<Value> bound) {
+  if (bound.size() < signature.count)
+    return raise(vm, Error::SystemError, "no room for the arguments of {}", signature.name);
   return NativeBinder(vm, signature, arguments).bind(bound.data());
 }
 

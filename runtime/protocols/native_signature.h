@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "runtime/arguments.h"
+
 namespace viper {
 
 struct NativeSignature {
@@ -29,5 +31,8 @@ struct NativeSignature {
   bool has_star = false;
   bool has_double_star = false;
 };
+
+// For a signature that is not a literal.
+[[nodiscard]] bool bind_native(Vm& vm, const NativeSignature& signature, Arguments arguments, std::span<Value> bound);
 
 }  // namespace viper

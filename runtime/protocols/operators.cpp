@@ -112,10 +112,14 @@ Value follow_binary_plan(Vm& vm, BinaryOperator operation, bool in_place, Value 
   return raise_unsupported(vm, operation, in_place, left, right);
 }
 
-// Two operands of one class, or a number on the left of a built-in number: the plan starts with the left one's slot.
+// Two operands that share a slot, or a number on the left of a built-in number: the plan starts with the left one's
+// slot.
 Value operate(Vm& vm, BinaryOperator operation, bool in_place, Value left, Value right, std::size_t skipped) {
   const Class* type = class_of(vm, left);
-  const bool left_goes_first = type == class_of(vm, right) || right.is_small_int() || right.is_float();
+  const Class* other = class_of(vm, right);
+  const bool left_goes_first =
+      type == other || right.is_small_int() || right.is_float() ||
+      (other->spec != nullptr && other->native->binary == type->native->binary && !other->overrides(operation));
   if (left_goes_first && skipped == 0 && !type->overrides(operation)) {
     const TypeSpec* native = type->native;
     const bool updates = in_place && has_slot(native, operation, Form::in_place);
@@ -167,6 +171,13 @@ Value try_comparison(Vm& vm, Value method, Comparison comparison, Value self, Va
 Value follow_comparison_plan(Vm& vm, Comparison comparison, Value left, Value right, std::size_t skipped) {
   const Nesting nesting(vm);
   MUST(nesting.check("in comparison"));
+  if (const Class* type = class_of(vm, left); skipped == 0 && type->spec != nullptr && type == class_of(vm, right) &&
+                                              has_own_comparison(type->native) &&
+                                              !type->overrides(special_for(comparison))) {
+    const Value result = type->native->compare(vm, comparison, left, right);
+    if (!result.is_not_implemented()) return result;
+    skipped = 1;
+  }
   const OperatorPlan plan = plan_comparison(vm, comparison, class_of(vm, left), class_of(vm, right));
   for (std::size_t index = skipped; index < plan.count; ++index) {
     const Attempt& attempt = plan.attempts[index];

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "runtime/objects/list.h"
+#include "runtime/objects/number_format.h"
 #include "runtime/objects/str.h"
 #include "runtime/protocols/special_methods.h"
 
@@ -26,6 +27,7 @@ List* containers_being_shown(Vm& vm) {
 }  // namespace
 
 Str* repr_of(Vm& vm, Value value) {
+  if (value.is_small_int()) return int_repr(vm, value);
   const Nesting nesting(vm);
   MUST(nesting.check("while getting the repr of an object"));
   const Class* type = class_of(vm, value);
@@ -34,6 +36,7 @@ Str* repr_of(Vm& vm, Value value) {
 
 Str* str_of(Vm& vm, Value value) {
   if (value.is_exact<Str>()) return value.as<Str>();
+  if (value.is_small_int()) return int_repr(vm, value);
   const Class* type = class_of(vm, value);
   const auto slot = type->native->str;
   if (!type->overrides(Special::str) && (slot == nullptr || slot == object_type.str)) return repr_of(vm, value);

@@ -1,6 +1,7 @@
 // Converting between strings and bytes: the built-in codecs and their error handlers.
 #include "runtime/text/codecs.h"
 
+#include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/text/code_pages.h"
@@ -293,6 +294,27 @@ Result<std::string_view> codec_argument(Vm& vm, const char* function, const char
   return is_ascii(argument.as<Str>()) ? argument.as<Str>()->latin1() : TRY(encode(vm, argument.as<Str>()))->view();
 }
 
+// Negative if there is a surrogate, about which the error handler must be asked.
+template <class Character>
+std::int64_t utf8_size(std::basic_string_view<Character> characters) {
+  std::int64_t size = 0;
+  for (const char32_t character :
+       std::span(reinterpret_cast<const std::make_unsigned_t<Character>*>(characters.data()), characters.size())) {
+    if (unicode::is_surrogate(character)) return -1;
+    size += 1 + (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+  }
+  return size;
+}
+
+Bytes* encode_utf8(Vm& vm, Str* string, std::int64_t size) {
+  MUST(check_text_size(vm, size));
+  Bytes* bytes = allocate_bytes(vm, size);
+  char* target = bytes->data();
+  const Text text(string);
+  for (std::int64_t index = 0; index < text.length; ++index) target = write_utf8(target, text.at(index));
+  return bytes;
+}
+
 }  // namespace
 
 Result<CodecChoice> choose_codec(Vm& vm, const char* function, Value encoding, Value errors) {
@@ -306,6 +328,10 @@ Bytes* encode(Vm& vm, Str* text, std::string_view encoding, std::string_view err
   const Codec& codec = *TRY(find_codec(vm, encoding));
   if (codec.form == Form::latin1 ? !text->is_wide() : codec.leaves_ascii_alone() && is_ascii(text))
     return new_bytes(vm, text->latin1());
+  if (codec.form == Form::utf8 && !codec.has_byte_order_mark) {
+    const std::int64_t size = text->is_wide() ? utf8_size(text->utf32()) : utf8_size(text->latin1());
+    if (size >= 0) return encode_utf8(vm, text, size);
+  }
   return Encoder(vm, codec, text, errors).run();
 }
 

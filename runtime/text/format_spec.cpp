@@ -1,19 +1,22 @@
 // Parsing a format specification, and laying text and numbers out as it says.
 #include "runtime/text/format_spec.h"
 
+#include <utility>
+
 #include "runtime/text/text.h"
 #include "runtime/text/unicode.h"
 
 namespace viper {
 namespace {
 
-bool is_one_of(char32_t character, std::string_view choices) {
+[[gnu::always_inline]] inline bool is_one_of(char32_t character, std::string_view choices) {
+#pragma GCC unroll 16
   for (const char choice : choices)
     if (character == static_cast<char32_t>(choice)) return true;
   return false;
 }
 
-std::string describe_code(char32_t code) {
+[[gnu::noinline]] std::string describe_code(char32_t code) {
   if (code > ' ' && code < 0x80) return std::string(1, static_cast<char>(code));
   std::string digits;
   do digits.insert(digits.begin(), "0123456789abcdef"[code % 16]);
@@ -23,18 +26,21 @@ std::string describe_code(char32_t code) {
 
 class SpecReader {
  public:
-  explicit SpecReader(const Str* text) : text_(text) {}
+  explicit SpecReader(const Str* text) : text_(const_cast<Str*>(text)), next_(peek(0)) {}
 
-  std::int64_t remaining() const { return text_->length - position_; }
-  char32_t peek(std::int64_t ahead = 0) const { return ahead < remaining() ? text_->at(position_ + ahead) : 0; }
-  char32_t take() { return text_->at(position_++); }
+  std::int64_t remaining() const { return text_.length - position_; }
+  char32_t peek(std::int64_t ahead) const { return ahead < remaining() ? text_.at(position_ + ahead) : 0; }
+  char32_t take() {
+    ++position_;
+    return std::exchange(next_, peek(0));
+  }
   // The next character if it is one of these, else 0.
-  char take_any(std::string_view choices) { return is_one_of(peek(), choices) ? static_cast<char>(take()) : '\0'; }
+  char take_any(std::string_view choices) { return is_one_of(next_, choices) ? static_cast<char>(take()) : '\0'; }
 
   Result<std::int64_t> take_number(Vm& vm, std::int64_t if_absent) {
-    if (!unicode::is_decimal(peek())) return if_absent;
+    if (!is_at_digit()) return if_absent;
     std::int64_t number = 0;
-    while (unicode::is_decimal(peek())) {
+    while (is_at_digit()) {
       const char32_t digit = take();
       const int value = digit <= '9' ? static_cast<int>(digit - '0') : unicode::decimal_value(digit);
       if (__builtin_mul_overflow(number, 10, &number) || __builtin_add_overflow(number, value, &number))
@@ -44,8 +50,11 @@ class SpecReader {
   }
 
  private:
-  const Str* text_;
+  bool is_at_digit() const { return next_ < 0x80 ? unicode::is_ascii_digit(next_) : unicode::is_decimal(next_); }
+
+  Text text_;
   std::int64_t position_ = 0;
+  char32_t next_;
 };
 
 std::int64_t margin_before(char align, std::int64_t margin) {
@@ -54,8 +63,8 @@ std::int64_t margin_before(char align, std::int64_t margin) {
 
 }  // namespace
 
-Result<FormatSpec> parse_format_spec(Vm& vm, const Str* specification, Value subject, char32_t default_type,
-                                     char default_align) {
+[[gnu::flatten]] Result<FormatSpec> parse_format_spec(Vm& vm, const Str* specification, Value subject,
+                                                      char32_t default_type, char default_align) {
   SpecReader reader(specification);
   FormatSpec spec{.align = default_align, .type = default_type};
   const bool has_fill = is_one_of(reader.peek(1), "<>=^");
@@ -121,7 +130,8 @@ Str* pad_number(Vm& vm, const FormatSpec& spec, const NumberParts& number) {
     writer.append(digits);
   } else {
     for (std::int64_t left = digit_count; left > 0; --left) {
-      if (left != digit_count && left % group == 0) writer.append(static_cast<char32_t>(spec.grouping));
+      if (left != digit_count && (group == 3 ? left % 3 : left % 4) == 0)
+        writer.append(static_cast<char32_t>(spec.grouping));
       writer.append(left > digits.length ? U'0' : digits.at(digits.length - left));
     }
   }

@@ -1,4 +1,5 @@
 // The `%` operator of str, bytes and bytearray. Bytes are handled as Latin-1 text throughout.
+#include <charconv>
 #include <cmath>
 
 #include "runtime/objects/byte_storage.h"
@@ -45,7 +46,8 @@ class PercentFormatter {
         builder_.append('%');
         continue;
       }
-      const Conversion conversion = TRY(read_conversion());
+      Conversion conversion;
+      MUST(read_conversion(conversion));
       MUST(write_value(conversion, TRY(next_value())));
     }
     if (!unused_.empty() && !has_mapping()) {
@@ -106,9 +108,8 @@ class PercentFormatter {
     return number;
   }
 
-  Result<Conversion> read_conversion() {
+  bool read_conversion(Conversion& conversion) {
     if (take('(')) MUST(read_key());
-    Conversion conversion;
     while (true) {
       if (take('-')) {
         conversion.is_left_aligned = true;
@@ -131,16 +132,17 @@ class PercentFormatter {
     if (peek() == 'h' || peek() == 'l' || peek() == 'L') ++position_;
     if (position_ == pattern_.length) return raise(vm_, Error::ValueError, "incomplete format");
     conversion.type = pattern_.at(position_++);
-    return conversion;
+    return true;
   }
 
-  bool write_value(Conversion conversion, Value value) {
+  bool write_value(Conversion& conversion, Value value) {
     switch (conversion.type) {
       case 'b':
         if (pattern_.is_str()) break;
         [[fallthrough]];
       case 's':
-        return write_text(conversion, pattern_.is_str() ? Text(TRY(str_of(vm_, value))) : TRY(to_binary(value)));
+        if (pattern_.is_str()) return write_text(conversion, TRY(str_of(vm_, value)));
+        return write_text(conversion, TRY(to_binary(value)));
       case 'r':
         if (pattern_.is_str()) return write_text(conversion, TRY(repr_of(vm_, value)));
         [[fallthrough]];
@@ -196,6 +198,12 @@ class PercentFormatter {
 
   bool write_integer(const Conversion& conversion, Value value, int base, std::string_view prefix) {
     if (!is_int(value)) value = TRY(to_integer(value, conversion.type, base == 10));
+    if (base == 10 && value.is_small_int()) {
+      char buffer[16];
+      write_number(conversion, "", {buffer, std::to_chars(buffer, std::end(buffer), value.as_small_int()).ptr},
+                   conversion.precision);
+      return true;
+    }
     std::string digits = TRY(int_to_digits(vm_, value, base));
     if (conversion.type == 'X')
       for (char& digit : digits) digit = digit >= 'a' ? static_cast<char>(digit - 'a' + 'A') : digit;
@@ -225,7 +233,7 @@ class PercentFormatter {
     const std::int64_t zeros = std::max<std::int64_t>(fewest_digits - std::ssize(digits), 0);
     const std::int64_t length = (sign != 0 ? 1 : 0) + std::ssize(prefix) + zeros + std::ssize(digits);
     const std::int64_t margin = std::max<std::int64_t>(conversion.width - length, 0);
-    if (!conversion.is_left_aligned && !conversion.is_zero_padded) builder_.append_repeated(' ', margin);
+    if (margin > 0 && !conversion.is_left_aligned && !conversion.is_zero_padded) builder_.append_repeated(' ', margin);
     if (sign != 0) builder_.append(static_cast<char32_t>(sign));
     if (!prefix.empty()) builder_.append_latin1(prefix);
     builder_.append_repeated('0', !conversion.is_left_aligned && conversion.is_zero_padded ? zeros + margin : zeros);
@@ -235,7 +243,8 @@ class PercentFormatter {
 
   bool write_text(const Conversion& conversion, const Text& text) {
     const std::int64_t length = conversion.precision < 0 ? text.length : std::min(text.length, conversion.precision);
-    if (!conversion.is_left_aligned) builder_.append_repeated(' ', conversion.width - length);
+    if (!conversion.is_left_aligned && conversion.width > length)
+      builder_.append_repeated(' ', conversion.width - length);
     text.append_to(builder_, 0, length);
     if (conversion.is_left_aligned) builder_.append_repeated(' ', conversion.width - length);
     return true;

@@ -149,8 +149,7 @@ TextWriter::TextWriter(Vm& vm, Layout layout, std::int64_t length, bool is_wide)
   }
 }
 
-void TextWriter::append_repeated(char32_t character, std::int64_t count) {
-  if (count == 0) return;
+void TextWriter::fill(char32_t character, std::int64_t count) {
   if (is_wide_) {
     std::wmemset(reinterpret_cast<wchar_t*>(next_), static_cast<wchar_t>(character), static_cast<std::size_t>(count));
   } else {
@@ -199,6 +198,12 @@ Value slice_text(Vm& vm, Value self, Value slice) {
   if (bounds.count == 0) return text.slice(vm, 0, 0);
   if (bounds.step == 1) return text.slice(vm, bounds.start, bounds.start + bounds.count);
   TextWriter writer(vm, text.layout, bounds.count, text.is_wide);
+  if (!text.is_wide) {
+    char* target = writer.position();
+    for (std::int64_t index = 0; index < bounds.count; ++index)
+      target[index] = text.data[bounds.start + index * bounds.step];
+    return writer.finish();
+  }
   for (std::int64_t index = 0; index < bounds.count; ++index)
     writer.append(text.at(bounds.start + index * bounds.step));
   return writer.finish();

@@ -31,7 +31,9 @@ struct Text {
 
   // These give an object of the exact type. 0 <= start <= end <= length.
   Value slice(Vm& vm, std::int64_t start, std::int64_t end) const {
-    return is_str() ? substring(vm, static_cast<Str*>(owner), start, end) : slice_bytes(vm, start, end);
+    if (!is_str()) return slice_bytes(vm, start, end);
+    if (is_wide || end - start == length) return substring(vm, static_cast<Str*>(owner), start, end);
+    return copy_latin1(vm, data + start, end - start);
   }
   Value whole(Vm& vm) const { return slice(vm, 0, length); }
 
@@ -78,13 +80,17 @@ class TextWriter {
     }
     next_ += bytes_for(1, is_wide_);
   }
-  void append_repeated(char32_t character, std::int64_t count);
+  void append_repeated(char32_t character, std::int64_t count) {
+    if (count != 0) fill(character, count);
+  }
   // For filling in a narrow result directly.
   char* position() const { return next_; }
   // Restores the invariants of strings.
   Value finish();
 
  private:
+  void fill(char32_t character, std::int64_t count);
+
   Vm& vm_;
   Object* result_;
   char* next_;

@@ -6,6 +6,7 @@
 #include "runtime/objects/list.h"
 #include "runtime/objects/slice.h"
 #include "runtime/objects/tuple.h"
+#include "runtime/text/byte_search.h"
 #include "runtime/text/text_methods.h"
 #include "runtime/text/unicode.h"
 
@@ -124,10 +125,17 @@ Value strip_side(Vm& vm, Arguments arguments, Side side, const char* complaint) 
 // The list that a split builds.
 class Pieces {
  public:
-  Pieces(Vm& vm, const Text& text) : vm_(vm), text_(text), list_(new_list(vm, text.length < 16 ? 4 : 8)) {}
+  Pieces(Vm& vm, const Text& text)
+      : vm_(vm),
+        text_(text),
+        list_(new_list(vm, text.length < 16   ? 4
+                           : text.length < 32 ? 8
+                                              : 12)) {}
 
-  [[nodiscard]] bool add(std::int64_t start, std::int64_t end) {
-    append(vm_, list_, text_.slice(vm_, start, end));
+  [[nodiscard, gnu::always_inline]] bool add(std::int64_t start, std::int64_t end) {
+    const bool is_latin1_part = text_.is_str() && !text_.is_wide && end - start != text_.length;
+    append(vm_, list_,
+           is_latin1_part ? copy_latin1(vm_, text_.data + start, end - start) : text_.slice(vm_, start, end));
     return poll(vm_);
   }
   List* in_order() const { return list_; }
@@ -146,6 +154,17 @@ class Pieces {
   List* list_;
 };
 
+// The first position from `start` on whose character `is_wanted`, or the length. Printable ASCII is never wanted.
+template <class Test>
+[[gnu::always_inline]] inline std::int64_t find_unprintable(const Text& text, std::int64_t start,
+                                                            std::uint8_t lowest_printable, Test is_wanted) {
+  const auto is_candidate = [=](auto byte) { return (byte < lowest_printable) | (byte >= 0x80); };
+  for (;; ++start) {
+    if (!text.is_wide) start = find_byte(text.data + start, text.data + text.length, is_candidate) - text.data;
+    if (start == text.length || is_wanted(start)) return start;
+  }
+}
+
 List* split_on_spaces(Vm& vm, const Text text, std::int64_t limit) {
   Pieces pieces(vm, text);
   for (std::int64_t position = 0;; --limit) {
@@ -153,7 +172,7 @@ List* split_on_spaces(Vm& vm, const Text text, std::int64_t limit) {
     if (position == text.length) return pieces.in_order();
     const std::int64_t start = position;
     if (limit == 0) position = text.length;
-    while (position < text.length && !is_space_at(text, position)) ++position;
+    position = find_unprintable(text, position, '!', [&](std::int64_t index) { return is_space_at(text, index); });
     MUST(pieces.add(start, position));
   }
 }
@@ -168,6 +187,27 @@ List* split_on_spaces_backwards(Vm& vm, const Text& text, std::int64_t limit) {
     while (position > 0 && !is_space_at(text, position - 1)) --position;
     MUST(pieces.add(position, end));
   }
+}
+
+// `find_first`, for a needle that is likely to come soon.
+[[gnu::always_inline]] inline std::int64_t find_next(const Text& text, const Text& needle, std::int64_t start) {
+  if (needle.length != 1 || needle.is_wide || text.is_wide) return find_first(text, needle, start, text.length);
+  const std::int64_t found = find_byte(text.data + start, text.data + text.length, is_any_of(*needle.data)) - text.data;
+  return found == text.length ? -1 : found;
+}
+
+Value replace_byte(Vm& vm, const Text& text, std::uint8_t old, std::uint8_t replacement) {
+  TextWriter writer(vm, text.layout, text.length);
+  char* target = writer.position();
+  std::int64_t done = 0;
+  for (ByteBlock block; done + vector_size <= text.length; done += vector_size) {
+    std::memcpy(&block, text.data + done, sizeof block);
+    block = block == old ? replacement : block;
+    std::memcpy(target + done, &block, sizeof block);
+  }
+  for (; done < text.length; ++done)
+    target[done] = static_cast<char>(text.at(done) == old ? replacement : text.at(done));
+  return writer.finish();
 }
 
 Result<Text> separator_of(Vm& vm, const Text& text, Value argument, const char* complaint) {
@@ -232,7 +272,7 @@ Value split(Vm& vm, Arguments arguments) {
   const Text separator = TRY(separator_of(vm, text, arguments[1], "must be str or None, not {}"));
   Pieces pieces(vm, text);
   std::int64_t start = 0;
-  for (std::int64_t found = 0; limit > 0 && (found = find_first(text, separator, start, text.length)) >= 0; --limit) {
+  for (std::int64_t found = 0; limit > 0 && (found = find_next(text, separator, start)) >= 0; --limit) {
     MUST(pieces.add(start, found));
     start = found + separator.length;
   }
@@ -263,8 +303,8 @@ Value splitlines(Vm& vm, Arguments arguments) {
   };
   Pieces pieces(vm, text);
   for (std::int64_t start = 0; start < text.length;) {
-    std::int64_t end = start;
-    while (end < text.length && !is_break(text.at(end))) ++end;
+    const std::int64_t end =
+        find_unprintable(text, start, ' ', [&](std::int64_t index) { return is_break(text.at(index)); });
     std::int64_t next = std::min(end + 1, text.length);
     if (next < text.length && text.at(end) == '\r' && text.at(next) == '\n') ++next;
     MUST(pieces.add(start, keep_ends ? next : end));
@@ -281,8 +321,12 @@ Value replace(Vm& vm, Arguments arguments) {
   const Text text = text_of(arguments[0]);
   const Text old = TRY(operand(vm, text, arguments[1], "replace() argument 1 must be str, not {}"));
   const Text replacement = TRY(operand(vm, text, arguments[2], "replace() argument 2 must be str, not {}"));
-  const std::int64_t matches = count_matches(text, old, 0, text.length, limit);
-  if (matches == 0) return text.whole(vm);
+  const std::int64_t first = limit == 0 ? -1 : find_next(text, old, 0);
+  if (first < 0) return text.whole(vm);
+  if (old.length == 1 && replacement.length == 1 && !text.is_wide && !replacement.is_wide && limit >= text.length)
+    return replace_byte(vm, text, old.at(0), replacement.at(0));
+  const std::int64_t after_first = first + std::max<std::int64_t>(old.length, 1);
+  const std::int64_t matches = 1 + count_matches(text, old, after_first, text.length, limit - 1);
 
   std::int64_t growth = 0;
   if (__builtin_mul_overflow(matches, replacement.length - old.length, &growth) || growth > INT64_MAX - text.length)
@@ -292,7 +336,7 @@ Value replace(Vm& vm, Arguments arguments) {
   TextWriter writer(vm, text.layout, text.length + growth, is_wide);
   std::int64_t start = 0;
   for (std::int64_t done = 0; done < matches; ++done) {
-    const std::int64_t found = old.length == 0 ? done : find_first(text, old, start, text.length);
+    const std::int64_t found = old.length == 0 ? done : done == 0 ? first : find_next(text, old, start);
     writer.append(text, start, found);
     writer.append(replacement);
     start = found + old.length;

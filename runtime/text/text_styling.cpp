@@ -46,6 +46,11 @@ unicode::CaseMapping recase_character(const Text& text, std::int64_t index, Reca
 Value recase_unicode(Vm& vm, const Text& text, Recasing recasing) {
   StrBuilder builder(vm);
   for (std::int64_t index = 0; index < text.length; ++index) {
+    if (const char32_t character = text.at(index); character < 0x80 && recasing <= Recasing::upper) {
+      const char32_t cased = recasing == Recasing::lower ? character | 0x20 : character & ~0x20U;
+      builder.append(unicode::is_ascii_letter(character) ? cased : character);
+      continue;
+    }
     const unicode::CaseMapping mapped = recase_character(text, index, recasing);
     for (std::size_t part = 0; part < mapped.size() && (part == 0 || mapped[part] != 0); ++part)
       builder.append(mapped[part]);

@@ -47,6 +47,10 @@ CaseMapping map_case(char32_t character, std::span<const Expansion> expansions,
   return {static_cast<char32_t>(map_one(static_cast<utf8proc_int32_t>(character)))};
 }
 
+constexpr bool is_latin1_capital(char32_t character) {
+  return character >= U'À' && character <= U'Þ' && character != U'×';
+}
+
 }  // namespace
 
 bool is_too_new(char32_t character) { return find_range(newer_characters, character) != nullptr; }
@@ -112,8 +116,17 @@ bool is_case_ignorable(char32_t character) {
   return has_property(character, categories, case_ignorable_exceptions);
 }
 
-CaseMapping to_lower(char32_t character) { return map_case(character, lower_expansions, utf8proc_tolower); }
-CaseMapping to_upper(char32_t character) { return map_case(character, upper_expansions, utf8proc_toupper); }
+CaseMapping to_lower(char32_t character) {
+  if (character <= 0xFF)
+    return {is_ascii_upper(character) || is_latin1_capital(character) ? character + 0x20 : character};
+  return map_case(character, lower_expansions, utf8proc_tolower);
+}
+
+CaseMapping to_upper(char32_t character) {
+  if (is_ascii_lower(character) || is_latin1_capital(character - 0x20)) return {character - 0x20};
+  return character < 0x80 ? CaseMapping{character} : map_case(character, upper_expansions, utf8proc_toupper);
+}
+
 CaseMapping to_title(char32_t character) { return map_case(character, title_expansions, utf8proc_totitle); }
 
 CaseMapping fold_case(char32_t character) {

@@ -33,13 +33,19 @@ constexpr Utf8Character read_utf8(std::string_view bytes, bool allow_surrogates)
   return {code_point, size};
 }
 
-// A surrogate is written like any other code point.
-inline void write_utf8(std::string& bytes, char32_t code_point) {
-  if (code_point < 0x80) return bytes.push_back(static_cast<char>(code_point));
-  const int continuations = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-  bytes.push_back(static_cast<char>(0xFF80U >> continuations | code_point >> (6 * continuations)));
+// A surrogate is written like any other code point. Gives the end of what it wrote, which is at most four bytes.
+inline char* write_utf8(char* target, char32_t code_point) {
+  const int continuations = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
+  *target++ =
+      static_cast<char>(continuations == 0 ? code_point : 0xFF80U >> continuations | code_point >> (6 * continuations));
   for (int shift = 6 * (continuations - 1); shift >= 0; shift -= 6)
-    bytes.push_back(static_cast<char>(0x80 | (code_point >> shift & 0x3F)));
+    *target++ = static_cast<char>(0x80 | (code_point >> shift & 0x3F));
+  return target;
+}
+
+inline void write_utf8(std::string& bytes, char32_t code_point) {
+  char encoded[4];
+  bytes.append(encoded, write_utf8(encoded, code_point));
 }
 
 }  // namespace viper

@@ -15,12 +15,6 @@ constexpr Value zero = Value::small_int(0);
 constexpr Value one = Value::small_int(1);
 constexpr Value ten = Value::small_int(10);
 
-constexpr auto pair_powers_of_ten = [] {
-  std::array<DoubleLimb, 39> powers{1};
-  for (std::size_t index = 1; index < powers.size(); ++index) powers[index] = powers[index - 1] * 10;
-  return powers;
-}();
-
 const char powers_key = 0;
 constexpr std::int64_t cached_powers = 1024;
 
@@ -63,18 +57,9 @@ Result<Number> drop_zeros(Vm& vm, Number number, std::int64_t highest) {
   return number;
 }
 
-// `past_half` compares what is cut off, which is not zero, with half a unit of what is kept.
-Result<bool> rounds_away(Vm& vm, Rounding rounding, bool is_negative, Value kept, int past_half) {
-  switch (rounding) {
-    case Rounding::up: return true;
-    case Rounding::down: return false;
-    case Rounding::ceiling: return !is_negative;
-    case Rounding::floor: return is_negative;
-    case Rounding::half_up: return past_half >= 0;
-    case Rounding::half_down: return past_half > 0;
-    case Rounding::half_even: return past_half > 0 || (past_half == 0 && int_is_odd(kept));
-    default: return is_multiple_of_five(vm, kept);
-  }
+Result<bool> rounds_up_from(Vm& vm, Rounding rounding, bool is_negative, Value kept, int past_half) {
+  const bool is_round = rounding == Rounding::zero_five_up && TRY(is_multiple_of_five(vm, kept));
+  return rounds_away(rounding, is_negative, int_is_odd(kept), is_round, past_half);
 }
 
 // Gives both numbers the lower of their exponents.
@@ -188,13 +173,13 @@ Result<Number> Calculation::rescale(Number number, std::int64_t exponent) {
     past_half = int_compare(TRY(sum(vm_, cut_off, cut_off)), unit);
   }
   conditions |= Condition::inexact;
-  if (TRY(rounds_away(vm_, settings.rounding, number.is_negative, kept, past_half))) kept = TRY(sum(vm_, kept, one));
+  if (TRY(rounds_up_from(vm_, settings.rounding, number.is_negative, kept, past_half))) kept = TRY(sum(vm_, kept, one));
   return Number{kept, exponent, number.is_negative};
 }
 
 Result<Number> Calculation::overflow(bool is_negative) {
   conditions |= Condition::overflow | Condition::inexact | Condition::rounded;
-  if (TRY(rounds_away(vm_, settings.rounding, is_negative, Value::small_int(9), 1))) return infinity(is_negative);
+  if (TRY(rounds_up_from(vm_, settings.rounding, is_negative, Value::small_int(9), 1))) return infinity(is_negative);
   const Value nines = TRY(sum(vm_, TRY(power_of_ten(vm_, settings.precision)), Value::small_int(-1)));
   return Number{nines, settings.top_exponent(), is_negative};
 }

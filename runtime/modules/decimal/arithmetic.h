@@ -26,6 +26,27 @@ struct Number {
 
 enum class Rounding : std::uint8_t { up, down, ceiling, floor, half_up, half_down, half_even, zero_five_up };
 
+// Whether cutting off something that is not zero adds one to what is kept, which `is_round` if it ends in 0 or 5.
+// `past_half` compares what is cut off with half a unit.
+constexpr bool rounds_away(Rounding rounding, bool is_negative, bool is_odd, bool is_round, int past_half) {
+  switch (rounding) {
+    case Rounding::up: return true;
+    case Rounding::down: return false;
+    case Rounding::ceiling: return !is_negative;
+    case Rounding::floor: return is_negative;
+    case Rounding::half_up: return past_half >= 0;
+    case Rounding::half_down: return past_half > 0;
+    case Rounding::half_even: return past_half > 0 || (past_half == 0 && is_odd);
+    default: return is_round;
+  }
+}
+
+inline constexpr auto pair_powers_of_ten = [] {
+  std::array<unsigned __int128, 39> powers{1};
+  for (std::size_t index = 1; index < powers.size(); ++index) powers[index] = powers[index - 1] * 10;
+  return powers;
+}();
+
 // What may happen on the way to a result. The first five are all signalled as InvalidOperation.
 struct Condition {
   static constexpr std::uint32_t invalid_operation = 1 << 0;

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "runtime/gc/tracer.h"
-#include "runtime/modules/decimal/objects.h"
+#include "runtime/modules/decimal/short_arithmetic.h"
 #include "runtime/objects/big_int.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/number_parse.h"
@@ -28,6 +28,8 @@ Result<Number> from_text(Vm& vm, Calculation& calculation, const Str* text, bool
 }
 
 Value construct(Vm& vm, Class* type, Arguments arguments) {
+  if (arguments.count == 1 && arguments.keywords == nullptr && arguments[0].is<Str>())
+    if (const Value decimal = short_from_text(vm, type, arguments[0].as<Str>())) return decimal;
   std::array<Value, 2> bound{arguments[0]};
   if (arguments.count > 1 || arguments.keywords != nullptr)
     MUST(bind_native(vm, "Decimal(value=, context=)", arguments, bound));
@@ -50,7 +52,11 @@ Str* text_of(Vm& vm, Value self, Value context, Notation notation) {
   return new_latin1_str(vm, TRY(to_text(vm, number_of(self), uses_capitals, notation)));
 }
 
-Str* str(Vm& vm, Value self) { return text_of(vm, self, {}, Notation::scientific); }
+Str* str(Vm& vm, Value self) {
+  Str* text = short_to_text(vm, self.as<Decimal>()->number);
+  return text != nullptr ? text : text_of(vm, self, {}, Notation::scientific);
+}
+
 Str* repr(Vm& vm, Value self) { return format_message(vm, "Decimal('{}')", {TRY(str(vm, self))}); }
 Str* format_decimal(Vm& vm, Value self, Str* specification) {
   return format(vm, number_of(self), current_context(vm)->settings, specification, self);
@@ -68,6 +74,7 @@ Result<std::int64_t> hash(Vm& vm, Value self) {
 
 Value compare_decimal(Vm& vm, Comparison comparison, Value self, Value other) {
   Context* context = current_context(vm);
+  if (const Value result = short_comparison(vm, context, comparison, self, other)) return result;
   const bool tests_equality = comparison == Comparison::equal || comparison == Comparison::not_equal;
   if (tests_equality && is_complex(vm, other) && other.as<Complex>()->number.imaginary == 0)
     other = Value::floating(other.as<Complex>()->number.real);
@@ -91,61 +98,6 @@ Value compare_decimal(Vm& vm, Comparison comparison, Value self, Value other) {
   if (!tests_equality || left.form == Form::signalling_nan || right.form == Form::signalling_nan)
     MUST(signal(vm, context, Condition::invalid_operation));
   return Value::boolean(comparison == Comparison::not_equal);
-}
-
-// A number such as an amount of money, on which machine arithmetic is exact and no context has a say.
-struct ShortNumber {
-  static constexpr std::int64_t most_places = 14;
-  static constexpr std::int64_t most_digits = 19;
-
-  std::int64_t units = 0;  // signed, and never a negative zero
-  std::int64_t places = 0;
-
-  bool read(const Vm& vm, const Context* context, Value value) {
-    if (value.is_small_int()) {
-      units = value.as_small_int();
-      return true;
-    }
-    if (!is_decimal(vm, context, value)) return false;
-    const Number& number = value.as<Decimal>()->number;
-    units = number.is_negative ? -number.coefficient.as_small_int() : number.coefficient.as_small_int();
-    places = -number.exponent;
-    return number.is_finite() && number.coefficient.is_small_int() && number.is_negative == (units < 0) &&
-           places >= 0 && places <= most_places;
-  }
-
-  bool widen_to(std::int64_t more_places) {
-    const auto factor = static_cast<std::int64_t>(powers_of_ten[static_cast<std::size_t>(more_places - places)]);
-    places = more_places;
-    return !__builtin_mul_overflow(units, factor, &units);
-  }
-
-  bool combine(BinaryOperator operation, ShortNumber other) {
-    if (operation == BinaryOperator::multiply) {
-      places += other.places;
-      return !__builtin_mul_overflow(units, other.units, &units);
-    }
-    if (operation != BinaryOperator::add && operation != BinaryOperator::subtract) return false;
-    if (!(places < other.places ? widen_to(other.places) : other.widen_to(places))) return false;
-    return !(operation == BinaryOperator::add ? __builtin_add_overflow(units, other.units, &units)
-                                              : __builtin_sub_overflow(units, other.units, &units));
-  }
-};
-
-// Empty, without raising, unless operands and result are all short. The sign of a zero takes the general rules.
-Value short_binary(Vm& vm, const Context* context, BinaryOperator operation, Value left, Value right) {
-  const Settings& settings = context->settings;
-  if (settings.precision < ShortNumber::most_digits || settings.top_exponent() < 0 ||
-      settings.min_exponent > -2 * ShortNumber::most_places)
-    return {};
-  ShortNumber result;
-  ShortNumber other;
-  if (!result.read(vm, context, left) || !other.read(vm, context, right) || !result.combine(operation, other) ||
-      result.units == 0)
-    return {};
-  const auto bits = static_cast<Limb>(result.units);
-  return new_decimal(vm, context->decimal_class,
-                     {int_from_pair(vm, result.units < 0 ? -bits : bits, false), -result.places, result.units < 0});
 }
 
 Value power(Vm& vm, Context* context, Value left, Value right) {
@@ -177,8 +129,14 @@ Result<Settings> with_rounding(Vm& vm, const Context* context, Value rounding) {
 
 Value quantize(Vm& vm, Arguments arguments) {
   Context* context = TRY(context_argument(vm, arguments[3]));
-  Calculation calculation(vm, TRY(with_rounding(vm, context, arguments[2])));
+  const Rounding rounding =
+      arguments[2].is_absent_or_none() ? context->settings.rounding : TRY(to_rounding(vm, arguments[2]));
   const Number pattern = TRY(to_operand(vm, context, arguments[1]));
+  if (const Value result =
+          pattern.is_finite() ? short_quantize(vm, context, rounding, arguments[0], pattern.exponent) : Value())
+    return result;
+  Calculation calculation(vm, context->settings);
+  calculation.settings.rounding = rounding;
   return deliver(vm, context, calculation, TRY(calculation.quantize(number_of(arguments[0]), pattern)));
 }
 
@@ -211,6 +169,8 @@ Value round(Vm& vm, Arguments arguments) {
   if (!is_int(arguments[1])) return raise(vm, Error::TypeError, "optional arg must be an integer");
   const Number pattern{.exponent = TRY(to_clamped_int64(vm, int_negate(vm, arguments[1])))};
   Context* context = current_context(vm);
+  if (const Value result = short_quantize(vm, context, context->settings.rounding, arguments[0], pattern.exponent))
+    return result;
   Calculation calculation(vm, context->settings);
   return deliver(vm, context, calculation, TRY(calculation.quantize(number_of(arguments[0]), pattern)));
 }

@@ -12,6 +12,8 @@
 #include "runtime/protocols/attributes.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/protocols/operators.h"
+#include "runtime/text/byte_search.h"
+#include "runtime/text/text.h"
 #include "runtime/text/unicode.h"
 
 namespace viper::json {
@@ -45,7 +47,7 @@ Result<Options> options_of(Vm& vm, Value decoder) {
 class Scanner {
  public:
   Scanner(Vm& vm, Str* text, std::int64_t position, const Options& options)
-      : vm_(vm), text_(text), position_(position), options_(options) {}
+      : vm_(vm), text_(text), characters_(text), position_(position), options_(options) {}
 
   Value with_end(Value value) const { return new_tuple(vm_, {value, Value::small_int(position_)}); }
 
@@ -83,7 +85,7 @@ class Scanner {
 
  private:
   char32_t peek(std::int64_t ahead = 0) const {
-    return position_ + ahead < text_->length ? text_->at(position_ + ahead) : 0;
+    return position_ + ahead < characters_.length ? characters_.at(position_ + ahead) : 0;
   }
   bool take(char32_t wanted) {
     if (peek() != wanted) return false;
@@ -104,11 +106,14 @@ class Scanner {
     while (unicode::is_ascii_digit(peek())) ++position_;
   }
   void skip_plain_characters() {
-    const char32_t lowest = options_.is_strict ? ' ' : 0;
-    std::int64_t end = position_;
-    for (; end < text_->length; ++end)
-      if (const char32_t next = text_->at(end); next == '"' || next == '\\' || next < lowest) break;
-    position_ = end;
+    const std::uint8_t lowest = options_.is_strict ? ' ' : 0;
+    const auto is_special = [=](auto next) { return (next == '"') | (next == '\\') | (next < lowest); };
+    if (characters_.is_wide || position_ > characters_.length) {
+      while (position_ < characters_.length && !is_special(characters_.at(position_))) ++position_;
+    } else {
+      position_ = find_byte(characters_.address(position_), characters_.address(characters_.length), is_special) -
+                  characters_.data;
+    }
   }
 
   Failure fail(const char* problem) const { return fail(problem, position_); }
@@ -168,6 +173,9 @@ class Scanner {
         number = number * 10 + (text_->at(index) - '0');
       return Value::small_int(is_negative ? -number : number);
     }
+    if (double number = 0; position_ != end_of_integer && !options_.parse_float && !characters_.is_wide &&
+                           parse_float({characters_.address(start), characters_.address(position_)}, number))
+      return Value::floating(number);
     Str* numeral = substring(vm_, text_, start, position_);
     if (position_ == end_of_integer)
       return call(vm_, options_.parse_int ? options_.parse_int : core_class(vm_, Layout::integer), {numeral});
@@ -211,15 +219,22 @@ class Scanner {
     return list;
   }
 
+  Str* recent_key(std::string_view latin1) {
+    if (latin1.empty()) return vm_.empty_str;
+    Str*& key = recent_keys_[(latin1.size() * 5 + latin1.front() * 3 + latin1.back()) % recent_keys_.size()];
+    if (key == nullptr || key->latin1() != latin1)
+      key = is_ascii(latin1) ? intern(vm_, latin1) : intern(vm_, new_latin1_str(vm_, latin1));
+    return key;
+  }
+
   // Keys repeat, within a document and across documents: interned, they share memory and compare by address.
   Str* read_key() {
     if (!take('"')) return fail("Expecting property name enclosed in double quotes");
     const std::int64_t start = position_;
-    Str* key = nullptr;
     skip_plain_characters();
-    if (const auto length = static_cast<std::size_t>(position_ - start);
-        !text_->is_wide() && is_ascii(text_->latin1().substr(static_cast<std::size_t>(start), length)) && take('"')) {
-      key = intern(vm_, text_->latin1().substr(static_cast<std::size_t>(start), length));
+    Str* key = nullptr;
+    if (!characters_.is_wide && take('"')) {
+      key = recent_key({characters_.address(start), characters_.address(position_ - 1)});
     } else {
       position_ = start;
       key = intern(vm_, TRY(read_string()).as<Str>());
@@ -246,9 +261,11 @@ class Scanner {
 
   Vm& vm_;
   Str* text_;
+  const Text characters_;
   std::int64_t position_;
   const Options& options_;
   std::int64_t levels_ = 0;
+  std::array<Str*, 32> recent_keys_{};
 };
 
 Result<std::int64_t> checked_start(Vm& vm, Arguments arguments) {

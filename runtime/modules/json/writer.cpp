@@ -10,6 +10,7 @@
 #include "runtime/protocols/attributes.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/protocols/operators.h"
+#include "runtime/text/byte_search.h"
 #include "runtime/text/unicode.h"
 
 namespace viper::json {
@@ -24,7 +25,10 @@ void append_string(StrBuilder& builder, const Str* text, bool ensure_ascii) {
   const char32_t highest_plain = ensure_ascii ? '~' : unicode::last_code_point;
   builder.append('"');
   std::int64_t written = 0;
-  for (std::int64_t index = 0; index < text->length; ++index) {
+  const auto may_need_escape = [](auto byte) { return (byte < ' ') | (byte > '~') | (byte == '"') | (byte == '\\'); };
+  const std::string_view narrow = text->is_wide() ? "" : text->latin1();
+  for (std::int64_t index = find_byte(narrow.begin(), narrow.end(), may_need_escape) - narrow.begin();
+       index < text->length; ++index) {
     const char32_t character = text->at(index);
     if (character >= ' ' && character <= highest_plain && character != '"' && character != '\\') continue;
     builder.append(text, written, index);

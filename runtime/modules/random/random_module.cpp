@@ -46,14 +46,14 @@ class Twister : public Object {
   }
 
   void seed(std::span<const std::uint32_t> key) {
-    words[0] = 19650218;
-    for (std::uint32_t index = 1; index < size; ++index) words[index] = 1812433253 * spread(words[index - 1]) + index;
+    // Each word depends on the one before, which is kept out of memory.
+    std::uint32_t latest = words[0] = 19650218;
+    for (std::uint32_t index = 1; index < size; ++index) latest = words[index] = 1812433253 * spread(latest) + index;
+    latest = words[0];
     std::uint32_t at = 1;
     const auto stir = [&](std::uint32_t factor, std::uint32_t added) {
-      words[at] = (words[at] ^ (spread(words[at - 1]) * factor)) + added;
-      if (++at < size) return;
-      words[0] = words[size - 1];
-      at = 1;
+      latest = words[at] = (words[at] ^ (spread(latest) * factor)) + added;
+      if (++at == size) at = 1;
     };
     for (std::size_t step = 0, index = 0; step < std::max(size, key.size()); ++step) {
       stir(1664525, key[index] + static_cast<std::uint32_t>(index));

@@ -45,7 +45,9 @@ Result<Extent> extent_of(Vm& vm, Match* match, Value group) {
 }
 
 Value text_of_extent(Vm& vm, const Match* match, Extent extent, Value missing = Value::none()) {
-  return text_in(vm, TRY(subject_text(vm, match->pattern, match->subject)), extent, missing ? missing : Value::none());
+  if (extent.start < 0) return missing ? missing : Value::none();
+  if (match->subject->is<Str>()) return substring(vm, match->subject->as<Str>(), extent.start, extent.end);
+  return text_in(vm, TRY(subject_text(vm, match->pattern, match->subject)), extent, missing);
 }
 
 Value get_group(Vm& vm, Value self, Value group) {
@@ -203,6 +205,7 @@ constinit const TypeSpec match_type{.name = "re.Match",
                                     .properties = match_properties};
 
 Result<Text> subject_text(Vm& vm, const Pattern* pattern, Value subject) {
+  if (subject.is<Str>() && pattern->source->is<Str>()) return Text(subject.as<Str>());
   const std::optional<Text> text = any_text(vm, subject);
   if (!text)
     return raise(vm, Error::TypeError, "expected string or bytes-like object, got '{}'", type_name(vm, subject));
