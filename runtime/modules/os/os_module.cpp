@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <utility>
 
 #include "runtime/objects/bytes.h"
@@ -167,9 +168,9 @@ Value read_bytes(Vm& vm, Arguments arguments) {
   if (wanted < 0) return raise_os_error(vm, EINVAL);
   const auto size = static_cast<std::size_t>(wanted < most_at_once ? wanted : most_at_once);
   MUST(check_allocation(vm, size, 2));
-  std::string buffer(size, '\0');
-  const std::int64_t count = TRY(system_call(vm, [&] { return read(descriptor, buffer.data(), size); }));
-  return new_bytes(vm, {buffer.data(), static_cast<std::size_t>(count)});
+  const auto buffer = std::make_unique_for_overwrite<char[]>(size);
+  const std::int64_t count = TRY(system_call(vm, [&] { return read(descriptor, buffer.get(), size); }));
+  return new_bytes(vm, {buffer.get(), static_cast<std::size_t>(count)});
 }
 
 Value write_bytes(Vm& vm, Arguments arguments) {
