@@ -22,6 +22,9 @@ constexpr std::uint8_t attempts_for_a_whole_iteration = 4;
 // A trace that is waiting for a call does not keep that call from being traced.
 constexpr std::size_t most_nested_recorders = 8;
 constexpr std::int32_t bridge_budget = 24;
+// How far thresholds rise; see `Driver::scaled`. A failing guard costs more than an interpreted iteration.
+constexpr std::size_t most_loop_steps = 32;
+constexpr std::size_t most_bridge_steps = 12;
 constexpr std::size_t fixed_cost_in_operations = 150;  // of any trace, however short
 // A function that was recorded as no more than this is quicker to interpret than to enter from the interpreter.
 constexpr std::int32_t trivial_size = 8;
@@ -140,9 +143,9 @@ class Driver final : public Accelerator {
 
   bool may_record();
   void restart_stress();
-  std::int64_t scaled(std::int32_t usual, const Family& family) const;
+  std::int64_t scaled(std::int32_t usual, const Family& family, std::size_t most_steps) const;
   std::int64_t bridge_threshold_of(const GuardDescriptor& guard) const {
-    return scaled(options_.bridge_threshold, *static_cast<Unit*>(guard.owner)->family);
+    return scaled(options_.bridge_threshold, *static_cast<Unit*>(guard.owner)->family, most_bridge_steps);
   }
   bool has_waited(const Family& family, const Context* context, Anchor& anchor, std::int32_t& countdown) const;
   Anchor& anchor_for(Family& family, const Context& context, std::span<const Word> slots);
@@ -225,10 +228,10 @@ std::size_t Driver::gather_inputs(Frame* frame, const Context* context) {
 
 // The first traces come early, since most programs have few hot spots. The more has been recorded, the nearer a
 // threshold comes to the point where waiting has cost as much as compiling will.
-std::int64_t Driver::scaled(std::int32_t usual, const Family& family) const {
+std::int64_t Driver::scaled(std::int32_t usual, const Family& family, std::size_t most_steps) const {
   constexpr std::size_t operations_per_step = 12000;
   constexpr std::size_t units_per_step = 16;
-  constexpr std::size_t most_steps = 32;
+  
   const std::size_t steps = recorded_operations_ / operations_per_step + family.units.size() / units_per_step;
   return std::min<std::int64_t>(
       usual + (usual - std::int64_t{1}) * static_cast<std::int64_t>(std::min(steps, most_steps)), INT32_MAX);
@@ -238,7 +241,7 @@ std::int64_t Driver::scaled(std::int32_t usual, const Family& family) const {
 // unless it would then stay out of the loop's other versions.
 bool Driver::has_waited(const Family& family, const Context* context, Anchor& anchor, std::int32_t& countdown) const {
   if (!std::exchange(anchor.was_reached, true))
-    anchor.countdown += static_cast<std::int32_t>(scaled(threshold, family) - threshold);
+    anchor.countdown += static_cast<std::int32_t>(scaled(threshold, family, most_loop_steps) - threshold);
   if (--anchor.countdown <= 0) return true;
   const bool is_shared =
       std::any_of(family.anchors.lower_bound({context, 0}), family.anchors.upper_bound({context, ~Word{0}}),
