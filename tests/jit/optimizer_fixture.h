@@ -15,12 +15,13 @@ struct OptimizerFixture {
   static constexpr Helper hash{"hash", nullptr, Type::integer, pure};
   static constexpr Helper lookup{"lookup", nullptr, Type::reference, pure, {}, regions(Region::table)};
   static constexpr Helper concatenate{"concatenate", nullptr, Type::reference, removable};
+  static constexpr Helper product{"product", nullptr, Type::reference, deferrable};
   static constexpr Helper insert{"insert", nullptr, Type::nothing, effectful, {}, 0, regions(Region::table)};
   static constexpr Helper script{"script", nullptr, Type::nothing, runs_script};
 
   OptimizerFixture() {
     symbols.shapes = {{"Point", ShapeId{1000}}, {"Circle", ShapeId{1001}}};
-    symbols.helpers = {&hash, &lookup, &concatenate, &insert, &script};
+    symbols.helpers = {&hash, &lookup, &concatenate, &product, &insert, &script};
   }
 
   Trace parse(const std::string& text) const {

@@ -379,5 +379,24 @@ TEST_CASE("division and modulo by constants hold next to the extreme multiples")
   }
 }
 
+TEST_CASE_FIXTURE(PassFixture, "rewrite: signed and unsigned boxes agree on what is not negative") {
+  use({PassName::rewrite, PassName::dead_code});
+  becomes("r1 = box_uint(i_a) \n guard_uint(r1) [] \n i2 = unbox_uint(r1) \n [i2]", "[i_a]");
+  becomes("r1 = box_uint(i_a) \n guard_int(r1) [] \n i2 = unbox_int(r1) \n [i2]",
+          "i1 = int_less_equal(0, i_a) \n guard_true(i1) [] \n [i_a]");
+  becomes("r1 = box_int(i_a) \n guard_uint(r1) [] \n i2 = unbox_uint(r1) \n [i2]",
+          "i1 = int_less_equal(0, i_a) \n guard_true(i1) [] \n [i_a]");
+  stays("guard_uint(r_p) [] \n i1 = unbox_uint(r_p) \n [i1]");
+}
+
+TEST_CASE_FIXTURE(PassFixture, "virtuals: a deferrable call is left to the exits, until something uses its result") {
+  use({PassName::virtuals, PassName::dead_code});
+  becomes("r1 = box_uint(i_a) \n r2 = call product(r1, r_p) \n r3 = call product(r2, r_q) \n [r3]",
+          "[call product(call product(box_uint(i_a), r_p), r_q)]");
+  becomes("r1 = call product(r_p, r_q) \n guard_true(i_a) [r1] \n call script(r1) \n [r1]",
+          "guard_true(i_a) [call product(r_p, r_q)] \n r1 = call product(r_p, r_q) \n call script(r1) \n [r1]");
+  stays("r1 = call concatenate(r_p, r_q) \n [r1]");
+}
+
 }  // namespace
 }  // namespace viper::jit::testing
