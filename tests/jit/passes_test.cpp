@@ -297,7 +297,7 @@ class IntegerRule {
   void check(std::int64_t left, std::int64_t right) {
     if (!ranges_[0].contains(left) || !ranges_[1].contains(right)) return;
     if ((opcode_ == Opcode::int_floor_divide || opcode_ == Opcode::int_modulo) && right <= 0) return;
-    if ((opcode_ == Opcode::int_shift_left || opcode_ == Opcode::int_shift_right) && word_of(right) >= 64) return;
+    if (opcode_ >= Opcode::int_shift_left && opcode_ <= Opcode::int_shift_right && word_of(right) >= 64) return;
     const std::array operands{word_of(left), word_of(right)};
     const Outcome outcome = evaluator_.run(0, operands);
     const VirtualState& state = *evaluator_.exit_of(outcome.guard.value()).state;

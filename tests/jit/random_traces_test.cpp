@@ -316,7 +316,7 @@ class TraceMaker {
     if (random_.one_in(8))
       return guard({random_.pick({guard_not_invalidated, guard_no_poll}), {}}, ExitKind::interrupt);
     if (random_.one_in(6)) {
-      const Ref known = value.is_float() || is_wide_int(value) ? any_integer() : subject;
+      const Ref known = value.is_float() || is_wide_int(value) || is_uint(value) ? any_integer() : subject;
       return guard({guard_value, {known, trace_.constant(trace_[known].type, word(known))}});
     }
     if (random_.one_in(4) && try_guard({guard_kind, {subject}, KindBit::object | KindBit::none}))

@@ -101,6 +101,9 @@ void Description::add(Type type, Word word) {
   } else if (is_wide_int(value)) {
     text_ += value.is_small_int() ? "int:" : "wide:";
     return add(Type::integer, compute(Opcode::unbox_wide_int, {&word, 1}, 0));
+  } else if (is_uint(value)) {
+    text_ += "unsigned:";
+    return add(Type::integer, compute(Opcode::unbox_uint, {&word, 1}, 0));
   } else if (value.is_object()) {
     const auto [entry, is_new] = numbers_.try_emplace(value.as_object(), objects_.size());
     if (is_new) objects_.push_back(value.as_object());
