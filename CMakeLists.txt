@@ -4,6 +4,7 @@ project(vjit VERSION 0.1.0 DESCRIPTION "Embeddable tracing JIT for Viper, a subs
 option(VJIT_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(VJIT_SANITIZE "Build with AddressSanitizer, UndefinedBehaviorSanitizer and internal checks" OFF)
 option(VJIT_COVERAGE "Count the lines of jit/ that run, for gcov" OFF)
+option(VJIT_LIBFUZZER "Instrument the code for libFuzzer, which takes Clang" OFF)
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
@@ -52,6 +53,7 @@ else()
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/fuzzers.cmake)
   find_package(doctest CONFIG QUIET)
 endif()
 if(PROJECT_IS_TOP_LEVEL AND doctest_FOUND)

@@ -34,13 +34,22 @@ endif()
 if(VJIT_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
   add_compile_definitions(VJIT_CHECKED=1)
-  add_compile_options(
-    -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-    # The collector scans the native stack, so locals must stay there and off the sanitizer's fake stacks.
-    --param=asan-use-after-return=0
-    # Instrumentation misleads the flow analysis behind these; the ordinary build keeps them.
-    -Wno-maybe-uninitialized -Wno-array-bounds -Wno-stringop-overflow)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  # The collector scans the native stack, so locals must stay there and off the sanitizer's fake stacks.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    add_compile_options(--param=asan-use-after-return=0)
+    # Instrumentation misleads the flow analysis behind these; the ordinary build keeps them.
+    add_compile_options(-Wno-maybe-uninitialized -Wno-array-bounds -Wno-stringop-overflow)
+  else()
+    add_compile_options(-fsanitize-address-use-after-return=never)
+  endif()
+endif()
+
+if(VJIT_LIBFUZZER)
+  # Warnings are for the ordinary build to refuse: this one is too seldom made to stop at Clang's.
+  add_compile_options(-fsanitize=fuzzer-no-link -Wno-error)
+  add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_program(VJIT_CCACHE ccache)

@@ -2,15 +2,18 @@
 
 import argparse
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
 import packages
-from build import build_vjit
+from build import build, build_vjit
 from fuzz.coverage import measure_coverage
 from fuzz.engines import modes_for
 from fuzz.generator import generate
+from fuzz.parsers import TARGETS, fuzz_parsers
 from fuzz.programs import Campaign
+from fuzz.soak import soak
 from project import CORES, ROOT, Failure, positive
 
 Subcommands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -42,17 +45,45 @@ def add_campaign_options(parser: argparse.ArgumentParser, seeds: str) -> None:
     parser.add_argument("--jobs", type=positive, default=CORES, metavar="N", help="(default: one for each core)")
 
 
-def add_programs(subcommands: Subcommands) -> None:
+def add_comparison(parser: argparse.ArgumentParser, choose: Callable[[argparse.Namespace], Path],
+                   with_host: bool) -> None:
     def action(options: argparse.Namespace) -> bool:
-        campaign = Campaign(chosen_vjit(options), options.findings, False, options.reduce, options.faults)
+        campaign = Campaign(choose(options), options.findings, with_host, options.reduce, options.faults)
         return campaign.run(options.seeds, options.jobs)
 
-    parser = subcommands.add_parser("programs", help="compare CPython, the interpreter and the JIT on random programs")
-    add_vjit_option(parser)
     add_campaign_options(parser, "1-2000")
     parser.add_argument("--faults", type=positive, default=10, metavar="N", help="stop after about N (default: 10)")
     parser.add_argument("--reduce", type=float, default=60, metavar="SECONDS", help="for each fault (default: 60)")
     parser.add_argument("--findings", type=Path, default=FINDINGS, metavar="FOLDER", help="(default: build/findings)")
+    parser.set_defaults(action=action)
+
+
+def add_programs(subcommands: Subcommands) -> None:
+    parser = subcommands.add_parser("programs", help="compare CPython, the interpreter and the JIT on random programs")
+    add_vjit_option(parser)
+    add_comparison(parser, chosen_vjit, with_host=False)
+
+
+def add_host(subcommands: Subcommands) -> None:
+    parser = subcommands.add_parser("host", help="the same for programs that use a host's functions, fields and arrays")
+    add_comparison(parser, lambda _: build("vjit_fuzz_host") / "vjit_fuzz_host", with_host=True)
+
+
+def add_soak(subcommands: Subcommands) -> None:
+    parser = subcommands.add_parser("soak", help="check that memory and code stay flat as code comes and goes")
+    parser.add_argument("--seconds", type=positive, default=300, metavar="N", help="(default: 300)")
+    parser.set_defaults(action=lambda options: soak(options.seconds))
+
+
+def add_parsers(subcommands: Subcommands) -> None:
+    def action(options: argparse.Namespace) -> bool:
+        if not set(options.targets) <= set(TARGETS):
+            raise Failure(f"choose from {', '.join(TARGETS)}")
+        return fuzz_parsers(options.targets or list(TARGETS), options.seconds, FINDINGS)
+
+    parser = subcommands.add_parser("parsers", help="run libFuzzer on the parsers, under ASan and UBSan")
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"any of {', '.join(TARGETS)} (default: all)")
+    parser.add_argument("--seconds", type=positive, default=60, metavar="N", help="for each target (default: 60)")
     parser.set_defaults(action=action)
 
 
@@ -64,19 +95,20 @@ def add_coverage(subcommands: Subcommands) -> None:
 
 def add_show(subcommands: Subcommands) -> None:
     def action(options: argparse.Namespace) -> bool:
-        print(generate(options.seed), end="")
+        print(generate(options.seed, options.host), end="")
         for mode in modes_for(options.seed):
             print("#", *mode)
         return True
 
     parser = subcommands.add_parser("show", help="print the program that a seed gives, and its flags")
     parser.add_argument("seed", type=int)
+    parser.add_argument("--host", action="store_true", help="as `./dev fuzz host` has it")
     parser.set_defaults(action=action)
 
 
 def add_subcommands(parser: argparse.ArgumentParser) -> None:
     subcommands = parser.add_subparsers(metavar="FUZZER")
-    for add in add_programs, add_coverage, add_show:
+    for add in add_programs, add_host, add_soak, add_parsers, add_coverage, add_show:
         add(subcommands)
     parser.set_defaults(action=run_slice)
 
@@ -84,6 +116,8 @@ def add_subcommands(parser: argparse.ArgumentParser) -> None:
 # What plain `./dev fuzz` runs, as CI does. The seeds are fixed, so a failure is always the change's.
 SLICE = (
     "programs --seeds 1-4000",
+    "host --seeds 1-1000",
+    "soak --seconds 15",
 )
 
 

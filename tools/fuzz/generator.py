@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from fuzz.templates import Alternative, Choice, Hole, Template, load_library, load_rules, load_topics
 
-UNPRINTABLE_KINDS = ("function", "functions", "iterator")
+UNPRINTABLE_KINDS = ("function", "functions", "iterator", "span")
 MUTABLE_KINDS = ("list", "dict", "record", "set", "packed", "object")
 PARAMETER_KINDS = {"self": "object", "other": "object"}  # Any other parameter is an int.
 MOST_DEFINITIONS = {"def_class": 9}
@@ -45,7 +45,7 @@ class Generator:
         self.topics |= {"host"} if with_host else set()
         self.rules = load_rules()
         self.module = Scope()
-        self.style = frozenset(self.random.choice((["loud"], [])))
+        self.style = frozenset({"loud"} if self.below(2) else ())
         self.share_of_globals = self.random.choice((0, 0.05, 0.3))
         self.definitions: list[str] = []
         self.defined: dict[str, list[str]] = {}

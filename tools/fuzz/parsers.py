@@ -1,0 +1,52 @@
+"""`./dev fuzz parsers`: libFuzzer, under ASan and UBSan, on each parser that is written here."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import packages
+from build import build_variant
+from project import short_name
+
+HERE = Path(__file__).parent
+TARGETS = ("source", "format", "regex", "json", "struct", "trace")
+OPTIONS = ("-DCMAKE_CXX_COMPILER=clang++-19", "-DVJIT_SANITIZE=ON", "-DVJIT_LIBFUZZER=ON")
+
+
+def prepare_corpus(target: str, corpus: Path) -> Path:
+    """Splits corpus/TARGET.txt into a dictionary, which it returns, and seeds. What earlier runs found is kept."""
+    words, *seeds = (HERE / "corpus" / f"{target}.txt").read_text().removesuffix("\n").split("\n----\n")
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (corpus / f"seed_{number}").write_text(seed)
+    dictionary = corpus.with_suffix(".dictionary")
+    dictionary.write_text("".join('"' + "".join(f"\\x{byte:02x}" for byte in word.encode()) + '"\n'
+                                  for word in words.split()))
+    return dictionary
+
+
+def run_target(directory: Path, target: str, seconds: int, findings: Path) -> bool:
+    corpus = directory / "corpus" / target
+    dictionary = prepare_corpus(target, corpus)
+    findings.mkdir(parents=True, exist_ok=True)
+    replay = [short_name(directory / "vjit_fuzz_parsers"), f"--script={short_name(HERE / 'native' / 'parsers.vp')}",
+              f"--target={target}"]
+    command = [*replay, f"-dict={dictionary}", f"-max_total_time={seconds}", "-max_len=2048", "-timeout=30",
+               f"-artifact_prefix={findings}/{target}-", str(corpus)]
+    print(f"{target}: running for {seconds} s", flush=True)
+    done = subprocess.run(command, cwd=directory.parent, stdin=subprocess.DEVNULL, capture_output=True,
+                          errors="replace", env={"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ})
+    progress = list(re.finditer(r"^#(\d+)\t\w+ +cov: (\d+).*\n", done.stderr, re.MULTILINE))
+    if done.returncode == 0:
+        print(f"{target}: {progress[-1][1]} inputs, {progress[-1][2]} edges, no fault")
+        return True
+    print(done.stderr[progress[-1].end() if progress else 0:])
+    print(f"{target}: FAULT. Replay it with {' '.join(replay)} FILE")
+    return False
+
+
+def fuzz_parsers(targets: list[str], seconds: int, findings: Path) -> bool:
+    packages.require(packages.LIBFUZZER)
+    directory = build_variant("libfuzzer", OPTIONS, "vjit_fuzz_parsers")
+    return all([run_target(directory, target, seconds, findings) for target in targets])
