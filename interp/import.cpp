@@ -140,15 +140,15 @@ Result<ModuleLocation> find_in_package(Vm& vm, Value package, Str* name) {
   return find_in_folders(listed, to_utf8(last_part(vm, name)));
 }
 
-Value ask_about_absent_module(Vm& vm, const char* question, Str* name) {
-  const Value authority = TRY(import_absolute(vm, intern(vm, "_unsupported"), Importer::library));
-  return call(vm, TRY(get_attribute(vm, authority, intern(vm, question))), {name});
+// Calls a function of the library with a module's name. Empty if that gives None.
+Result<Value> ask_library(Vm& vm, const char* module, const char* function, Str* name) {
+  const Value owner = TRY(import_absolute(vm, intern(vm, module), Importer::library));
+  const Value answer = TRY(call(vm, TRY(get_attribute(vm, owner, intern(vm, function))), {name}));
+  return answer.is_none() ? Value() : answer;
 }
 
 Result<Value> stand_in_for(Vm& vm, Str* name, Importer importer) {
-  if (importer != Importer::dependency) return Value();
-  const Value stand_in = TRY(ask_about_absent_module(vm, "stand_in_for", name));
-  return stand_in.is_none() ? Value() : stand_in;
+  return importer == Importer::dependency ? ask_library(vm, "_unsupported", "stand_in_for", name) : Value();
 }
 
 Result<ModuleLocation> ask_loader(Vm& vm, Str* name, Importer importer) {
@@ -162,11 +162,7 @@ Result<ModuleLocation> ask_loader(Vm& vm, Str* name, Importer importer) {
                         .source = source.as<Str>()};
 }
 
-// Empty if the module itself does not exist.
-Result<Value> import_if_present(Vm& vm, Str* name, Importer importer) {
-  if (const Value module = already_imported(vm, name, importer)) return module;
-  MUST(check_stack(vm));
-  name = intern(vm, exact_str(vm, name));
+Result<Value> find_and_load(Vm& vm, Str* name, Importer importer) {
   Str* package_name = parent_name(vm, name);
   if (package_name->length == 0) {
     const std::string text = to_utf8(name);
@@ -194,13 +190,28 @@ Result<Value> import_if_present(Vm& vm, Str* name, Importer importer) {
   return module;
 }
 
+// Empty if the module itself does not exist.
+Result<Value> import_if_present(Vm& vm, Str* name, Importer importer) {
+  if (const Value module = already_imported(vm, name, importer)) return module;
+  MUST(check_stack(vm));
+  name = intern(vm, exact_str(vm, name));
+  // `sys.meta_path` exists only once a script has asked for it.
+  const auto ask_finders = [&](const char* which) -> Result<Value> {
+    if (importer == Importer::library || !get_name(vm, sys_module(vm)->globals, "meta_path")) return Value();
+    return ask_library(vm, "_import_hooks", which, name);
+  };
+  if (const Value module = TRY(ask_finders("ask_earlier_finders"))) return module;
+  if (const Value module = TRY(find_and_load(vm, name, importer))) return module;
+  return ask_finders("ask_later_finders");
+}
+
 Failure raise_module_not_found(Vm& vm, Str* name) {
   Str* message = format_message(vm, "No module named {}", {TRY(repr_of(vm, name))});
   Str* package_name = parent_name(vm, name);
   const Value package = get_name(vm, vm.modules, package_name);
   if (package && !TRY(find_attribute(vm, package, vm.name(Special::path))))
     message = format_message(vm, "{}; '{}' is not a package", {message, package_name});
-  if (TRY(ask_about_absent_module(vm, "is_standard", name)) == Value::boolean(true))
+  if (TRY(ask_library(vm, "_unsupported", "is_standard", name)) == Value::boolean(true))
     message = format_message(vm, "{}: it is not supported in Viper", {message});
   return raise_import_error(vm, Error::ModuleNotFoundError, message, name);
 }

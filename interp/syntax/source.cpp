@@ -7,13 +7,18 @@
 #include <cstdio>
 
 #include "interp/syntax/unicode.h"
+#include "runtime/text/code_pages.h"
 
 namespace viper::syntax {
 namespace {
 
 using namespace std::string_view_literals;
 
-enum class Encoding : std::uint8_t { utf8, latin1, ascii, cp1252 };
+struct Encoding {
+  enum class Kind : std::uint8_t { utf8, latin1, ascii, code_page };
+  Kind kind = Kind::utf8;
+  const char16_t* upper_half = nullptr;  // of a code page
+};
 
 constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 constexpr std::size_t npos = std::string_view::npos;
@@ -68,14 +73,19 @@ std::optional<Encoding> encoding_named(std::string_view spelling) {
     name += lower == '_' ? '-' : lower;
   }
   // Emacs appends the kind of line ending, as in "utf-8-unix".
-  if (name.starts_with(" utf-8-")) return Encoding::utf8;
-  if (name.starts_with(" latin-1-") || name.starts_with(" iso-8859-1-")) return Encoding::latin1;
+  if (name.starts_with(" utf-8-")) return Encoding{Encoding::Kind::utf8};
+  if (name.starts_with(" latin-1-") || name.starts_with(" iso-8859-1-")) return Encoding{Encoding::Kind::latin1};
   name += ' ';
   const auto is_among = [&](std::string_view aliases) { return aliases.find(name) != npos; };
-  if (is_among(" utf-8 utf8 u8 utf cp65001 ")) return Encoding::utf8;
-  if (is_among(" latin-1 latin1 latin l1 iso-8859-1 iso8859-1 iso-latin-1 8859 cp819 ")) return Encoding::latin1;
-  if (is_among(" ascii us-ascii us 646 ")) return Encoding::ascii;
-  if (is_among(" cp1252 windows-1252 1252 ")) return Encoding::cp1252;
+  if (is_among(" utf-8 utf8 u8 utf cp65001 ")) return Encoding{Encoding::Kind::utf8};
+  if (is_among(" latin-1 latin1 latin l1 iso-8859-1 iso8859-1 iso-latin-1 8859 cp819 "))
+    return Encoding{Encoding::Kind::latin1};
+  if (is_among(" ascii us-ascii us 646 ")) return Encoding{Encoding::Kind::ascii};
+  std::ranges::replace(name, '-', '_');
+#define AS_PAIR(aliases, characters) std::pair<const char*, const char16_t*>(aliases, characters),
+  for (const auto& [aliases, characters] : {VIPER_CODE_PAGES(AS_PAIR)})
+    if (is_among(aliases)) return Encoding{Encoding::Kind::code_page, characters};
+#undef AS_PAIR
   return std::nullopt;
 }
 
@@ -97,11 +107,9 @@ void check_utf8(std::string_view text) {
 
 // Returns 0 if the encoding gives the byte no meaning.
 char32_t decode_high_byte(unsigned char byte, Encoding encoding) {
-  constexpr std::u16string_view cp1252_from_0x80 =
-      u"\u20AC\0\u201A\u0192\u201E\u2026\u2020\u2021\u02C6\u2030\u0160\u2039\u0152\0\u017D\0"
-      u"\0\u2018\u2019\u201C\u201D\u2022\u2013\u2014\u02DC\u2122\u0161\u203A\u0153\0\u017E\u0178"sv;
-  if (encoding == Encoding::ascii) return 0;
-  return encoding == Encoding::cp1252 && byte < 0xA0 ? cp1252_from_0x80[byte - 0x80] : byte;
+  if (encoding.kind == Encoding::Kind::latin1) return byte;
+  if (encoding.kind == Encoding::Kind::ascii || encoding.upper_half[byte - 0x80] == undefined_byte) return 0;
+  return encoding.upper_half[byte - 0x80];
 }
 
 std::string decode_single_bytes(std::string_view bytes, Encoding encoding, std::string_view name) {
@@ -117,8 +125,8 @@ std::string decode_single_bytes(std::string_view bytes, Encoding encoding, std::
 
 void convert_to_utf8(std::string& text, bool has_utf8_mark) {
   const std::string_view name = declared_encoding(text);
-  const std::optional<Encoding> encoding = name.empty() ? Encoding::utf8 : encoding_named(name);
-  if (encoding == Encoding::utf8) {
+  const std::optional<Encoding> encoding = name.empty() ? Encoding{} : encoding_named(name);
+  if (encoding && encoding->kind == Encoding::Kind::utf8) {
     check_utf8(text);
     return;
   }

@@ -6,7 +6,7 @@
 
 namespace viper::unicode {
 
-// Only commonly used names are known. Case does not matter.
+// Only the blocks that tools/character_names.py lists are known. Case does not matter.
 std::optional<char32_t> character_named(std::string_view name);
 // Empty if it is not among the known names.
 std::string_view name_of_character(char32_t character);

@@ -34,7 +34,7 @@ struct Codec {
 constexpr Codec codecs[] = {
     {" utf_8 utf8 u8 utf cp65001 ", "utf-8", Form::utf8},
     {" ascii us_ascii us 646 ansi_x3.4_1968 iso646_us cp367 ", "ascii", Form::ascii},
-    {" latin_1 latin1 latin l1 iso_8859_1 iso8859_1 iso8859 8859 cp819 iso_ir_100 ", "latin-1", Form::latin1},
+    {" latin_1 latin1 latin l1 iso_8859_1 iso8859_1 iso8859 8859 cp819 iso_ir_100 charmap ", "latin-1", Form::latin1},
     {" utf_8_sig ", "utf-8", Form::utf8, true},
     {" utf_16 utf16 u16 ", "utf-16", Form::utf16, true},
     {" utf_16_le utf_16le ", "utf-16-le", Form::utf16},

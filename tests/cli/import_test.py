@@ -138,6 +138,38 @@ class ImportTest(CommandTest):
             self.assert_fails(1, f"{name} is not supported", "-c", f"from helper import *; {use}")
         self.assert_fails(1, "No module named 'socket': it is not supported", "-c", "import helper, socket")
 
+    def test_finders_on_the_meta_path(self):
+        self.write("both.py", "origin = 'file'")
+        self.check("""\
+            import importlib.abc, importlib.util, sys
+            class Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+                def __init__(self, label):
+                    self.label = label
+                def find_spec(self, name, path, target=None):
+                    if name.startswith(("both", self.label)):
+                        return importlib.util.spec_from_loader(name, self, is_package=path is None)
+                def exec_module(self, module):
+                    module.origin = self.label
+                    if module.__name__.endswith("broken"):
+                        raise KeyError(module.__name__)
+            sys.meta_path.append(Finder("late"))
+            import both, late.inner
+            print(both.origin, late.origin, late.inner.__name__, late.inner.__package__)
+            del sys.modules["both"]
+            sys.meta_path.insert(0, Finder("early"))
+            import both
+            for name in "late.broken", "absent":
+                try:
+                    __import__(name)
+                except Exception as error:
+                    print(both.origin, repr(error), name in sys.modules)
+            """)
+
+    def test_source_in_a_code_page(self):
+        script = self.write("main.py", "")
+        Path(self.folder, script).write_bytes("# coding: windows-1251\nprint('жук')".encode("cp1251"))
+        self.assert_like_cpython(script)
+
     def test_a_dependency_does_without_an_optional_module(self):
         self.write("helper.py", "try:\n    import ctypes\nexcept ImportError:\n    print('without')")
         self.assert_prints("without\n", "-c", "import helper")

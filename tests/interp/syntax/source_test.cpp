@@ -29,7 +29,7 @@ TEST_CASE("source: an error names the encoding") {
   CHECK(decoded("\xFF\xFEx\0"sv).starts_with("1: source is encoded as UTF-16"));
   CHECK(decoded("\0x\0="sv).starts_with("1: source is encoded as UTF-16"));
   CHECK(decoded("\xFF\xFE\0\0x\0\0\0"sv).starts_with("1: source is encoded as UTF-32"));
-  CHECK(decoded("# coding: koi8-r\n").starts_with("1: source encoding 'koi8-r' is not supported"));
+  CHECK(decoded("# coding: big5\n").starts_with("1: source encoding 'big5' is not supported"));
   CHECK(decoded("# coding: ascii\n'é'").starts_with("2: source is not valid ascii"));
   CHECK(decoded("# coding: cp1252\n'\x81'").starts_with("2: source is not valid cp1252"));
   CHECK(decoded("'\xED\xA0\x80'").starts_with("1: source is not valid UTF-8"));
