@@ -133,7 +133,8 @@ Value already_imported(Vm& vm, Str* name, Importer importer) {
 }
 
 Result<ModuleLocation> find_in_package(Vm& vm, Value package, Str* name) {
-  if (package == get_name(vm, library_modules(vm), parent_name(vm, name))) return find_in_library(to_utf8(name));
+  if (package == get_name(vm, library_modules(vm), parent_name(vm, name)))
+    return find_in_library_package(vm, to_utf8(name));
   const Value folders = TRY(find_attribute(vm, package, vm.name(Special::path)));
   if (!folders) return ModuleLocation{};
   const List* listed = TRY(to_list(vm, folders));

@@ -23,9 +23,9 @@ constexpr std::string_view never_shadowed[]{"abc",       "array", "atexit", "cma
                                             "itertools", "math",  "os",     "stat",  "time",  "vjit"};
 
 // Ours are the leaner, so those in CPython's own library are preferred when that is on the path.
-constexpr std::string_view better_from_cpython[]{"calendar", "cmd",      "colorsys", "configparser", "difflib",
-                                                 "fnmatch",  "getopt",   "gettext",  "glob",         "graphlib",
-                                                 "html",     "optparse", "pickle",   "shlex",        "urllib"};
+constexpr std::string_view better_from_cpython[]{"calendar", "cmd",    "colorsys", "configparser", "difflib",
+                                                 "fnmatch",  "getopt", "glob",     "graphlib",     "html",
+                                                 "optparse", "pickle", "shlex",    "urllib"};
 // These are there too, but are nothing without what Viper does not offer.
 constexpr std::string_view useless_from_cpython[]{"asyncio",   "dis",    "multiprocessing",
                                                   "selectors", "socket", "subprocess"};
@@ -76,11 +76,13 @@ bool is_main_script(Vm& vm, const std::string& filename) {
          stat(filename.c_str(), &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+bool is_cpython_library(const std::string& folder) { return has_type(folder + "genericpath.py", S_IFREG); }
+
 // Most versions of our modules in CPython's own library need its C extensions.
 bool needs_cpython(const std::string& folder, std::string_view name, bool is_in_library) {
   const bool is_suspect = is_in_library ? std::ranges::count(better_from_cpython, name) == 0
                                         : std::ranges::count(useless_from_cpython, name) != 0;
-  return is_suspect && has_type(folder + "genericpath.py", S_IFREG);
+  return is_suspect && is_cpython_library(folder);
 }
 
 }  // namespace
@@ -99,6 +101,22 @@ ModuleLocation find_in_library(std::string_view dotted_name) {
   for (const ModuleSpec* spec : native_modules())
     if (spec->name == dotted_name) return {.native = spec};
   return {};
+}
+
+ModuleLocation find_in_library_package(Vm& vm, std::string_view dotted_name) {
+  ModuleLocation library = find_in_library(dotted_name);
+  const Value path = sys_attribute(vm, "path");
+  const std::string_view name = dotted_name.substr(dotted_name.rfind('.') + 1);
+  if (library.exists() || !path.is<List>() || name.starts_with('_')) return library;
+
+  std::string package(dotted_name.substr(0, dotted_name.size() - name.size()));
+  std::ranges::replace(package, '.', '/');
+  for (const Value entry : path.as<List>()->span()) {
+    const std::string folder = absolute_folder(entry);
+    ModuleLocation bare_package;
+    if (!folder.empty() && is_cpython_library(folder)) return find_in_folder(folder + package, name, bare_package);
+  }
+  return library;
 }
 
 ModuleLocation find_top_level(Vm& vm, std::string_view name) {

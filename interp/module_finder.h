@@ -23,6 +23,8 @@ struct ModuleLocation {
 };
 
 ModuleLocation find_in_library(std::string_view dotted_name);
+// What a package of the library lacks, such as `xml.dom`, may come from CPython's library if that is on the path.
+ModuleLocation find_in_library_package(Vm& vm, std::string_view dotted_name);
 // A module that is in no package.
 ModuleLocation find_top_level(Vm& vm, std::string_view name);
 // `name` is the last part of a dotted name.

@@ -11,6 +11,7 @@
 #include "runtime/objects/dict.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
+#include "runtime/objects/module.h"
 #include "runtime/objects/str.h"
 #include "runtime/protocols/attributes.h"
 #include "runtime/protocols/calls.h"
@@ -84,9 +85,22 @@ Value builtin_compile(Vm& vm, Arguments arguments) {
   return compile_source(vm, "compile", arguments[0], filename.as<Str>(), mode);
 }
 
+// The caller's globals, if they are all the variables that it has, as at the top level of a module being imported.
+// Such a module's top level is still running, so it is the caller if no other call in progress shares its globals.
+Value globals_of_top_level(Vm& vm) {
+  Dict* globals = vm.engine->calling_globals(0);
+  const Value name = globals != nullptr ? get_name(vm, globals, vm.name(Special::name)) : Value();
+  const Value module = name.is<Str>() ? get_name(vm, vm.modules, name.as<Str>()) : Value();
+  if (!module.is<Module>() || module.as<Module>()->globals != globals) return {};
+  if ((module.as_object()->flags & Module::is_initializing) == 0) return {};
+  for (int depth = 1; const Dict* outer = vm.engine->calling_globals(depth); ++depth)
+    if (outer == globals) return {};
+  return globals;
+}
+
 Value evaluate(Vm& vm, const char* caller, Arguments arguments, CompileMode mode) {
-  const Value globals = arguments[1];
-  if (globals.is_absent_or_none()) return raise_no_context(vm, caller, "pass it a dict of globals");
+  const Value globals = arguments[1].is_absent_or_none() ? globals_of_top_level(vm) : arguments[1];
+  if (!globals) return raise_no_context(vm, caller, "pass it a dict of globals");
   const bool is_eval = mode == CompileMode::expression;
   if (!globals.is<Dict>()) {
     if (is_eval) return raise(vm, Error::TypeError, "globals must be a dict");

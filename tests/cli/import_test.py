@@ -165,6 +165,28 @@ class ImportTest(CommandTest):
                     print(both.origin, repr(error), name in sys.modules)
             """)
 
+    def test_exec_under_another_name_at_the_top_level_of_a_module(self):
+        self.write("helper.py", "run = exec\nrun('made = __name__')\ndef later(local):\n    run('local')")
+        self.check("import helper; print(helper.made)")
+        self.assert_fails(1, "cannot see its caller's variables", "-c", "import helper; helper.later(1)")
+        self.write("inner.py", "run = exec\ndef early(local):\n    run('local')\nearly(1)")
+        self.assert_fails(1, "cannot see its caller's variables", "-c", "import inner")
+
+    def test_lines_from_several_files(self):
+        self.write("one", "a\nb\n")
+        self.write("two", "c")
+        self.check("""\
+            import fileinput
+            for line in fileinput.input(["one", "two"]):
+                print(repr(line), fileinput.filename(), fileinput.lineno(), fileinput.filelineno(), fileinput.isstdin())
+            with fileinput.input("one", inplace=True) as lines:
+                for line in lines:
+                    print(line.upper(), end="")
+            print(open("one").read())
+            with open("one", "w") as file:
+                file.write("a\\nb\\n")
+            """)
+
     def test_source_in_a_code_page(self):
         script = self.write("main.py", "")
         Path(self.folder, script).write_bytes("# coding: windows-1251\nprint('жук')".encode("cp1251"))
@@ -176,7 +198,7 @@ class ImportTest(CommandTest):
 
     def test_modules_of_the_installed_cpython_run_from_where_they_lie(self):
         source = """\
-            import difflib, email.message, ipaddress, json, shlex, tomllib, zipfile
+            import difflib, email.message, ipaddress, json, logging.handlers, optparse, shlex, tomllib, zipfile
             message = email.message.EmailMessage()
             message["Subject"] = shlex.join(difflib.get_close_matches("appel", ["ape", "apple pie", "apple"]))
             print(difflib.__file__, message, ipaddress.ip_network("10.0.0.0/30")[-1], json.dumps(tomllib.loads("a.b=1")))
