@@ -115,8 +115,6 @@ Value scale(Vm& vm, const Duration* duration, Value number, bool divides) {
 }
 
 Value divide_durations(Vm& vm, BinaryOperator operation, const Duration* left, const Duration* right) {
-  if (operation == BinaryOperator::modulo && right->length() == 0)
-    operation = BinaryOperator::floor_divide;  // For its message.
   const Value result =
       TRY(int_binary(vm, operation, length_as_int(vm, left->length()), length_as_int(vm, right->length())));
   if (operation == BinaryOperator::modulo) return duration_of(vm, result);

@@ -1,6 +1,7 @@
 // The classes `date`, `time` and `datetime`: making, comparing and shifting them.
 #include "runtime/modules/datetime/objects.h"
 #include "runtime/modules/native_type.h"
+#include "runtime/objects/bytes.h"
 #include "runtime/objects/module.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
@@ -90,6 +91,10 @@ Value with_arguments(Vm& vm, Class* type, Fields& fields, Arguments given) {
 template <std::uint8_t parts>
 Value construct(Vm& vm, Class* type, const Arguments& arguments, const char* signature, std::size_t fewest,
                 std::size_t most) {
+  if (arguments[0].is<Bytes>() && arguments.count <= (parts == has_day ? 1 : 2) && arguments.keywords == nullptr) {
+    const Value unpickle = TRY(import_attribute(vm, "datetime", "_from_pickled_state"));
+    return call(vm, unpickle, {type, arguments[0], arguments[1] ? arguments[1] : Value::none()});
+  }
   Fields fields;
   if (arguments.keywords == nullptr && arguments.count >= fewest && arguments.count <= most)
     return with_arguments<parts>(vm, type, fields, {arguments.values, arguments.count});

@@ -158,6 +158,7 @@ Value ask_offset(Vm& vm, const Moment* moment, std::string_view method) {
 }
 
 Result<Offset> utc_offset_of(Vm& vm, const Moment* moment) {
+  if (is_fixed(vm, moment->zone)) return Offset(length_of_offset(moment->zone->as<FixedZone>()->offset));
   const Value offset = TRY(ask_offset(vm, moment, "utcoffset"));
   return offset.is_none() ? Offset() : length_of_offset(offset.as<Duration>());
 }
