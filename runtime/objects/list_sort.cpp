@@ -1,7 +1,9 @@
-// Sorting a list. Keys that are sure to have a total order (numbers, strings and tuples of those) leave the choice of
+// Sorting a list. Keys that are sure to have a total order (numbers, strings and rows of those) leave the choice of
 // algorithm free: they are distributed by a 64-bit rank, and compared only where ranks tie. Others are merge sorted.
+#include <algorithm>
 #include <cstring>
 
+#include "runtime/objects/class.h"
 #include "runtime/objects/keys.h"
 #include "runtime/objects/merge_sort.h"
 #include "runtime/objects/sequence.h"
@@ -31,17 +33,25 @@ Ranking ranking_of_scalars(const List* keys) {
   return ranking;
 }
 
+// Whether the key is a tuple, a named tuple or a list, and ordered by its items.
+bool is_row(const Vm& vm, Value key) {
+  if (key.is_exact<Tuple>() || key.is_exact<List>()) return true;
+  return key.is<Tuple>() && !class_of(vm, key)->overrides(Special::lt) &&
+         class_of(vm, key)->native->compare == tuple_type.compare;
+}
+
 // The ranking of the first column, if every column has one.
-Ranking ranking_of_tuples(const List* keys) {
-  const Tuple* model = keys->at(0).as<Tuple>();
-  if (model->length == 0) return Ranking::none;
-  Ranking ranking = ranking_of(model->at(0));
+Ranking ranking_of_rows(const List* keys) {
+  const std::span<const Value> model = items_of(keys->at(0));
+  if (model.empty()) return Ranking::none;
+  Ranking ranking = ranking_of(model[0]);
   for (const Value key : keys->span()) {
-    if (!key.is_exact<Tuple>() || key.as<Tuple>()->length != model->length) return Ranking::none;
-    const Tuple* tuple = key.as<Tuple>();
-    ranking = combine(ranking, ranking_of(tuple->at(0)));
-    for (std::int64_t column = 1; column < model->length; ++column)
-      if (combine(ranking_of(model->at(column)), ranking_of(tuple->at(column))) == Ranking::none) return Ranking::none;
+    if (shape_id_of(key) != keys->at(0).as_object()->shape) return Ranking::none;
+    const std::span<const Value> row = items_of(key);
+    if (row.size() != model.size()) return Ranking::none;
+    ranking = combine(ranking, ranking_of(row[0]));
+    for (std::size_t column = 1; column < model.size(); ++column)
+      if (combine(ranking_of(model[column]), ranking_of(row[column])) == Ranking::none) return Ranking::none;
   }
   return ranking;
 }
@@ -115,15 +125,15 @@ bool sort_by_comparing(Vm& vm, const List* keys, std::span<SortEntry> entries, S
   return merge_sort(vm, entries, scratch);
 }
 
-// `column` says which item of each key to rank, or is negative if the keys are not tuples.
+// `column` says which item of each key to rank, or is negative if the keys are not rows.
 bool sort_by_rank(Vm& vm, const List* keys, Ranking ranking, std::int64_t column, std::span<SortEntry> entries,
                   SortEntry* scratch) {
   const auto part_of = [&](const SortEntry& entry, std::int64_t index) {
-    return index < 0 ? keys->at(entry.position) : keys->at(entry.position).as<Tuple>()->at(index);
+    return index < 0 ? keys->at(entry.position) : item_of(keys->at(entry.position), index);
   };
   for (SortEntry& entry : entries) entry.word = rank_of(part_of(entry, column), ranking);
   sort_by_word(entries, scratch);
-  const bool is_last_column = column < 0 || column + 1 == keys->at(0).as<Tuple>()->length;
+  const bool is_last_column = column < 0 || column + 1 == size_of(keys->at(0));
   if (is_last_column && ranking != Ranking::string) return true;
 
   constexpr std::int64_t last_ranked_column = 3;
@@ -131,7 +141,12 @@ bool sort_by_rank(Vm& vm, const List* keys, Ranking ranking, std::int64_t column
     while (end < entries.size() && entries[end].word == entries[start].word) ++end;
     const std::span<SortEntry> tied = entries.subspan(start, end - start);
     if (tied.size() == 1) continue;
-    if (ranking == Ranking::string || column == last_ranked_column) {
+    const auto is_as_first = [&](const SortEntry& entry) {
+      return str_equal(part_of(entry, column).as<Str>(), part_of(tied[0], column).as<Str>());
+    };
+    const bool is_column_decided = ranking != Ranking::string || std::ranges::all_of(tied, is_as_first);
+    if (is_column_decided && is_last_column) continue;
+    if (!is_column_decided || column == last_ranked_column) {
       MUST(sort_by_comparing(vm, keys, tied, scratch));
     } else {
       const bool has_strings = part_of(tied[0], column + 1).is_object();
@@ -142,10 +157,10 @@ bool sort_by_rank(Vm& vm, const List* keys, Ranking ranking, std::int64_t column
 }
 
 bool sort_entries(Vm& vm, const List* keys, std::span<SortEntry> entries, SortEntry* scratch) {
-  const bool has_tuples = keys->at(0).is_exact<Tuple>();
-  const Ranking ranking = has_tuples ? ranking_of_tuples(keys) : ranking_of_scalars(keys);
+  const bool has_rows = is_row(vm, keys->at(0));
+  const Ranking ranking = has_rows ? ranking_of_rows(keys) : ranking_of_scalars(keys);
   if (ranking == Ranking::none || entries.size() > UINT32_MAX) return sort_by_comparing(vm, keys, entries, scratch);
-  return sort_by_rank(vm, keys, ranking, has_tuples ? 0 : -1, entries, scratch);
+  return sort_by_rank(vm, keys, ranking, has_rows ? 0 : -1, entries, scratch);
 }
 
 List* keys_for(Vm& vm, List* items, Value key) {
@@ -187,6 +202,8 @@ bool sort_into(Vm& vm, List* items, Value key, bool reverse, Value* output) {
 
 bool sort_list(Vm& vm, List* list, Value key_or_none, bool reverse) {
   if (list->length == 0) return true;
+  const bool has_plain_ints = list->flags == KindBit::small_int && key_or_none.is_none();
+  if (has_plain_ints && !reverse && std::ranges::is_sorted(list->span(), {}, &Value::as_small_int)) return true;
   MUST(check_stack(vm));
   List* items = sublist(vm, list, 0, list->length);
   const std::int64_t length = list->length;

@@ -104,8 +104,10 @@ Value get_slice(Vm& vm, List* list, Slice* slice) {
   if (bounds.count == 0) return new_list(vm);
   if (bounds.step == 1) return sublist(vm, list, bounds.start, bounds.start + bounds.count);
   List* result = new_list(vm, bounds.count);
-  for (std::int64_t index = 0; index < bounds.count; ++index)
-    result->items[index] = list->at(bounds.start + index * bounds.step);
+  const Value* first = list->items + bounds.start;
+  const std::int64_t step = bounds.step;
+  std::int64_t index = 0;
+  for (Value& slot : std::span(result->items, bounds.count)) slot = first[step * index++];
   result->length = bounds.count;
   result->flags = list->flags;
   write_barrier_for_all(result);

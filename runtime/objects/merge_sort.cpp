@@ -7,7 +7,9 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/objects/class.h"
 #include "runtime/objects/keys.h"
+#include "runtime/objects/tuple.h"
 
 namespace viper {
 namespace {
@@ -20,10 +22,28 @@ struct Cursor {
   std::int64_t count;
 };
 
+using CompareSlot = decltype(TypeSpec::compare);
+
+// Null unless all the keys are of one built-in type, such as a date, for which `is_less` knows no quicker way.
+CompareSlot shared_comparison(Vm& vm, std::span<const SortEntry> entries) {
+  const Value model = entries.empty() ? Value::none() : Value::from_bits(entries[0].word);
+  if (!model.is_object() || model.is<Str>() || model.is<Tuple>()) return nullptr;
+  const Class* type = class_of(vm, model);
+  if (type->spec == nullptr || type->overrides(Special::lt) || type->native->compare == object_type.compare)
+    return nullptr;
+  for (const SortEntry& entry : entries)
+    if (shape_id_of(Value::from_bits(entry.word)) != model.as_object()->shape) return nullptr;
+  return type->native->compare;
+}
+
 class MergeSort {
  public:
   MergeSort(Vm& vm, std::span<SortEntry> entries, SortEntry* scratch)
-      : vm_(vm), entries_(entries.data()), total_(std::ssize(entries)), scratch_(scratch) {}
+      : vm_(vm),
+        entries_(entries.data()),
+        total_(std::ssize(entries)),
+        scratch_(scratch),
+        compare_(shared_comparison(vm, entries)) {}
 
   bool run() {
     const std::int64_t shortest = shortest_run();
@@ -52,7 +72,11 @@ class MergeSort {
   };
 
   Result<bool> less(const SortEntry& left, const SortEntry& right) {
-    return is_less(vm_, Value::from_bits(left.word), Value::from_bits(right.word));
+    const Value first = Value::from_bits(left.word);
+    const Value second = Value::from_bits(right.word);
+    if (compare_ == nullptr) return is_less(vm_, first, second);
+    const Value result = TRY(compare_(vm_, Comparison::less, first, second));
+    return truth_of(vm_, result.is_not_implemented() ? TRY(compare(vm_, Comparison::less, first, second, 1)) : result);
   }
 
   // Between 32 and 64, and such that the number of runs is a power of two or a little less.
@@ -214,6 +238,7 @@ class MergeSort {
   SortEntry* entries_;
   std::int64_t total_;
   SortEntry* scratch_;
+  CompareSlot compare_;
   std::int64_t patience_ = wins_worth_galloping;  // wins in a row before galloping starts
   int depth_ = 0;
   Run runs_[64];  // powers rise strictly along the stack

@@ -27,6 +27,8 @@ Result<std::int64_t> find_item(Vm& vm, Value sequence, Value item, std::int64_t 
   std::span<const Value> items = items_of(sequence);
   for (std::int64_t index = start; index < stop && index < std::ssize(items); ++index) {
     const Value candidate = items.data()[index];
+    if (candidate.is_exact<Str>() && item.is_exact<Str>() && candidate.as<Str>()->length != item.as<Str>()->length)
+      continue;
     const Match match = match_plainly(vm, candidate, item);
     if (match == Match::different && !candidate.is_object()) continue;
     if (match == Match::same || (match == Match::unknown && TRY(is_equal(vm, candidate, item)))) return index;

@@ -1,4 +1,6 @@
 // The `str` class and its iterator. The methods that it shares with bytes are in runtime/text/.
+#include <utility>
+
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
@@ -140,23 +142,38 @@ Value look_up_translation(Vm& vm, Value table, char32_t character) {
   return !found && catch_error(vm, Error::LookupError) ? code : found;
 }
 
+// Within ASCII, a table is asked only once about each character that it deletes or maps to a code.
+using KnownTranslations = std::array<std::uint8_t, 0x80>;
+constexpr std::uint8_t unknown = 0xFF;
+constexpr std::uint8_t left_out = 0xFE;
+
+// Gives the number of characters that came before the first unknown one.
+std::int64_t append_known(StrBuilder& builder, std::string_view ascii, const KnownTranslations& known) {
+  std::array<char, 128> chunk;
+  std::size_t used = 0;
+  std::size_t done = 0;
+  for (; done < ascii.size() && known[ascii[done]] != unknown; ++done) {
+    const std::uint8_t translation = known[ascii[done]];
+    chunk[used] = static_cast<char>(translation);
+    used += translation != left_out ? 1 : 0;
+    if (used == chunk.size()) builder.append_latin1({chunk.data(), std::exchange(used, 0)});
+  }
+  if (used != 0) builder.append_latin1({chunk.data(), used});
+  return static_cast<std::int64_t>(done);
+}
+
 Value translate(Vm& vm, Arguments arguments) {
   const Str* text = arguments[0].as<Str>();
   StrBuilder builder(vm);
-  // Within ASCII, the table is asked only once about each character that it deletes or maps to a code.
-  constexpr std::uint8_t unknown = 0xFF;
-  constexpr std::uint8_t deleted = 0xFE;
-  std::array<std::uint8_t, 0x80> known;
+  KnownTranslations known;
   known.fill(unknown);
   const bool remembers = is_ascii(arguments[0].as<Str>());
   for (std::int64_t index = 0; index < text->length; ++index) {
+    if (remembers) index += append_known(builder, text->latin1().substr(static_cast<std::size_t>(index)), known);
+    if (index == text->length) break;
     const char32_t character = text->at(index);
-    if (remembers && known[character] != unknown) {
-      if (known[character] != deleted) builder.append(known[character]);
-      continue;
-    }
     const Value translation = TRY(look_up_translation(vm, arguments[1], character));
-    if (remembers && translation.is_none()) known[character] = deleted;
+    if (remembers && translation.is_none()) known[character] = left_out;
     if (is_int(translation)) {
       std::int64_t code = 0;
       if (!int_to_int64(translation, code) || code < 0 || code > unicode::last_code_point)

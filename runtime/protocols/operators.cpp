@@ -112,14 +112,16 @@ Value follow_binary_plan(Vm& vm, BinaryOperator operation, bool in_place, Value 
   return raise_unsupported(vm, operation, in_place, left, right);
 }
 
-// Two operands that share a slot, or a number on the left of a built-in number: the plan starts with the left one's
-// slot.
+// Whether the plan surely starts with the slot of the left operand, if that has one.
+bool starts_on_the_left(const Class* left, const Class* right) {
+  // A sequence gives way to the right operand, and any class to its subclass.
+  return left == right || (right->spec != nullptr && left->native->length == nullptr && !is_subclass(right, left));
+}
+
 Value operate(Vm& vm, BinaryOperator operation, bool in_place, Value left, Value right, std::size_t skipped) {
   const Class* type = class_of(vm, left);
-  const Class* other = class_of(vm, right);
   const bool left_goes_first =
-      type == other || right.is_small_int() || right.is_float() ||
-      (other->spec != nullptr && other->native->binary == type->native->binary && !other->overrides(operation));
+      right.is_small_int() || right.is_float() || starts_on_the_left(type, class_of(vm, right));
   if (left_goes_first && skipped == 0 && !type->overrides(operation)) {
     const TypeSpec* native = type->native;
     const bool updates = in_place && has_slot(native, operation, Form::in_place);

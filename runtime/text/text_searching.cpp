@@ -154,25 +154,67 @@ class Pieces {
   List* list_;
 };
 
-// The first position from `start` on whose character `is_wanted`, or the length. Printable ASCII is never wanted.
-template <class Test>
-[[gnu::always_inline]] inline std::int64_t find_unprintable(const Text& text, std::int64_t start,
-                                                            std::uint8_t lowest_printable, Test is_wanted) {
-  const auto is_candidate = [=](auto byte) { return (byte < lowest_printable) | (byte >= 0x80); };
+// The position of the next line break, or the length.
+std::int64_t find_line_break(const Text& text, std::int64_t start) {
+  const auto may_be_break = [](auto byte) { return (byte < ' ') | (byte == 0x85); };
   for (;; ++start) {
-    if (!text.is_wide) start = find_byte(text.data + start, text.data + text.length, is_candidate) - text.data;
-    if (start == text.length || is_wanted(start)) return start;
+    if (!text.is_wide) start = find_byte(text.data + start, text.data + text.length, may_be_break) - text.data;
+    if (start == text.length) return start;
+    const char32_t character = text.at(start);
+    if (text.is_str() ? unicode::is_line_break(character) : character == '\n' || character == '\r') return start;
   }
 }
 
+// A bit for each of the 64 characters of a narrow text from `start` on, set if it is a space or lies past the end.
+std::uint64_t space_bits(const Text& text, std::int64_t start) {
+  std::uint64_t bits = ~std::uint64_t{0};
+  for (std::int64_t offset = 0; offset < 64 && start + offset < text.length; offset += vector_size) {
+    const std::int64_t left = text.length - start - offset;
+    ByteBlock block{};
+    if (text.length < vector_size) {
+      copy_bytes(reinterpret_cast<char*>(&block), text.data, static_cast<std::size_t>(text.length));
+    } else {
+      std::memcpy(&block, text.data + std::min(start + offset, text.length - vector_size), sizeof block);
+    }
+    auto is_space = (block == ' ') | (block - '\t' < 5);
+    if (text.is_str()) is_space |= (block - 0x1C < 4) | (block == 0x85) | (block == 0xA0);
+    const auto gather = [](std::uint64_t bytes) {
+      return (bytes & 0x8040'2010'0804'0201) * 0x0101'0101'0101'0101 >> 56;
+    };
+    const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(~is_space);
+    std::uint64_t in_words = gather(low) | gather(high) << 8;
+    // The last block of a longer text overlaps the one before it.
+    if (left < vector_size)
+      in_words = text.length < vector_size ? in_words & ((1U << left) - 1) : in_words >> (vector_size - left);
+    bits ^= in_words << offset;
+  }
+  return bits;
+}
+
+// Finds the words from the bits where spaces start and stop, so that no branch depends on a word's length.
+List* split_narrow_on_spaces(Vm& vm, const Text& text) {
+  Pieces pieces(vm, text);
+  std::int64_t word_start = -1;
+  for (std::int64_t base = 0; base <= text.length; base += 64) {
+    const std::uint64_t spaces = space_bits(text, base);
+    for (std::uint64_t edges = spaces ^ (spaces << 1 | (word_start < 0 ? 1 : 0)); edges != 0; edges &= edges - 1) {
+      const std::int64_t position = base + std::countr_zero(edges);
+      if (word_start >= 0) MUST(pieces.add(word_start, position));
+      word_start = word_start < 0 ? position : -1;
+    }
+  }
+  return pieces.in_order();
+}
+
 List* split_on_spaces(Vm& vm, const Text text, std::int64_t limit) {
+  if (!text.is_wide && limit >= text.length) return split_narrow_on_spaces(vm, text);
   Pieces pieces(vm, text);
   for (std::int64_t position = 0;; --limit) {
     while (position < text.length && is_space_at(text, position)) ++position;
     if (position == text.length) return pieces.in_order();
     const std::int64_t start = position;
     if (limit == 0) position = text.length;
-    position = find_unprintable(text, position, '!', [&](std::int64_t index) { return is_space_at(text, index); });
+    while (position < text.length && !is_space_at(text, position)) ++position;
     MUST(pieces.add(start, position));
   }
 }
@@ -298,13 +340,9 @@ Value rsplit(Vm& vm, Arguments arguments) {
 Value splitlines(Vm& vm, Arguments arguments) {
   const bool keep_ends = arguments[1] && TRY(to_int64(vm, arguments[1])) != 0;
   const Text text = text_of(arguments[0]);
-  const auto is_break = [&](char32_t character) {
-    return text.is_str() ? unicode::is_line_break(character) : character == '\n' || character == '\r';
-  };
   Pieces pieces(vm, text);
   for (std::int64_t start = 0; start < text.length;) {
-    const std::int64_t end =
-        find_unprintable(text, start, ' ', [&](std::int64_t index) { return is_break(text.at(index)); });
+    const std::int64_t end = find_line_break(text, start);
     std::int64_t next = std::min(end + 1, text.length);
     if (next < text.length && text.at(end) == '\r' && text.at(next) == '\n') ++next;
     MUST(pieces.add(start, keep_ends ? next : end));
