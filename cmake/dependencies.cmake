@@ -6,6 +6,7 @@ find_library(VJIT_ASMJIT libasmjit.a REQUIRED)
 find_library(VJIT_PCRE2_8 libpcre2-8.a REQUIRED)
 find_library(VJIT_PCRE2_32 libpcre2-32.a REQUIRED)
 find_library(VJIT_UTF8PROC libutf8proc.a REQUIRED)
+find_library(VJIT_ZLIB libz.a REQUIRED)
 find_library(VJIT_GMP gmp REQUIRED)
 find_library(VJIT_MIMALLOC mimalloc REQUIRED)
 
@@ -18,7 +19,7 @@ if(${VJIT_ASMJIT} IS_NEWER_THAN ${relocatable_asmjit})
     COMMAND_ERROR_IS_FATAL ANY)
 endif()
 
-set(vjit_archives ${relocatable_asmjit} ${VJIT_PCRE2_8} ${VJIT_PCRE2_32} ${VJIT_UTF8PROC})
+set(vjit_archives ${relocatable_asmjit} ${VJIT_PCRE2_8} ${VJIT_PCRE2_32} ${VJIT_UTF8PROC} ${VJIT_ZLIB})
 
 add_library(vjit_dependencies INTERFACE)
 target_compile_definitions(vjit_dependencies INTERFACE ASMJIT_STATIC)
