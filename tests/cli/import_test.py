@@ -187,6 +187,16 @@ class ImportTest(CommandTest):
                 file.write("a\\nb\\n")
             """)
 
+    def test_library_modules_as_programs(self):
+        self.write("test_sums.py", "import unittest\nclass Sums(unittest.TestCase):\n    def test(self): print(1 + 1)")
+        self.assertEqual(self.vjit("-m", "unittest").stdout, "2\n")
+        timing = self.vjit("-m", "timeit", "-n", "3", "-r", "2", "-u", "msec", "-s", "x = 1", "x + 1").stdout
+        self.assertRegex(timing, r"^3 loops, best of 2: \S+ msec per loop\n$")
+
+    def test_examples_in_a_text_file(self):
+        self.write("notes.txt", "Sums:\n\n>>> 1 + 1\n3\n")
+        self.check("import doctest; print(doctest.testfile('notes.txt', module_relative=False))")
+
     def test_source_in_a_code_page(self):
         script = self.write("main.py", "")
         Path(self.folder, script).write_bytes("# coding: windows-1251\nprint('жук')".encode("cp1251"))
