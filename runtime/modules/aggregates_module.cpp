@@ -1,5 +1,6 @@
-// The module `_aggregates`: `sum`, `min` and `max` of a list that holds only small ints or only floats.
-// Each gives None for any other list, and leaves it to the builtin's own loop.
+// The module `_aggregates`: `sum`, `min` and `max` of a list that holds only small ints or only floats, and `sum`
+// of a bytearray. Each gives None for anything else, and leaves it to the builtin's own loop.
+#include "runtime/objects/bytes.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/keys.h"
 #include "runtime/objects/list.h"
@@ -13,6 +14,11 @@ bool holds_only(Value list, std::uint8_t kind) {
 
 Value sum_of_numbers(Vm& vm, Arguments arguments) {
   const Value start = arguments[1];
+  if (arguments[0].is_exact<ByteArray>() && start.is_small_int()) {
+    std::int64_t total = start.as_small_int();
+    for (const char byte : arguments[0].as<ByteArray>()->view()) total += static_cast<std::uint8_t>(byte);
+    return new_int(vm, total);
+  }
   if (holds_only(arguments[0], KindBit::small_int) && start.is_small_int()) {
     std::int64_t total = start.as_small_int();
     for (const Value item : arguments[0].as<List>()->span())

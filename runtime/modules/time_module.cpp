@@ -53,9 +53,9 @@ Value sleep(Vm& vm, Arguments arguments) {
 Value split_time(Vm& vm, Arguments arguments) {
   const auto moment = static_cast<time_t>(std::floor(TRY(to_seconds(vm, arguments[0]))));
   tm parts{};
-  tzset();
-  if ((arguments[1] == Value::boolean(true) ? localtime_r : gmtime_r)(&moment, &parts) == nullptr)
-    return raise_os_error(vm, errno);
+  const bool is_local = arguments[1] == Value::boolean(true);
+  if (is_local) tzset();
+  if ((is_local ? localtime_r : gmtime_r)(&moment, &parts) == nullptr) return raise_os_error(vm, errno);
   const auto number = Value::small_int;
   return new_tuple(
       vm, {number(parts.tm_year + std::int64_t{1900}), number(parts.tm_mon + 1), number(parts.tm_mday),

@@ -305,8 +305,9 @@ bool assign_slice(Vm& vm, ByteArray* array, Slice* slice, Value value) {
   }
   // The bytes may be the array's own.
   const char* source = value.is<Bytes>() ? bytes.data() : new_bytes(vm, bytes)->data();
-  for (std::int64_t index = 0; index < bounds.count; ++index)
-    array->data[bounds.start + index * bounds.step] = source[index];
+  char* const first = array->data + bounds.start;
+  for (std::int64_t index = 0, step = bounds.step; index < std::ssize(bytes); ++index)
+    first[index * step] = source[index];
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/objects/bytes.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/generator.h"
@@ -80,6 +81,15 @@ bool extend_with_items(Vm& vm, List* list, const Dict* dict) {
 bool extend_with_members(Vm& vm, List* list, const Set* set) {
   MUST(reserve(vm, list, list->length + set->length));
   for (std::int64_t at = 0; const SetEntry* entry = next_member(set, at);) list->set(list->length++, entry->key);
+  return true;
+}
+
+bool extend_with_bytes(Vm& vm, List* list, std::string_view bytes) {
+  MUST(reserve(vm, list, list->length + std::ssize(bytes)));
+  Value* slot = list->items + list->length;
+  for (const char byte : bytes) *slot++ = Value::small_int(static_cast<std::uint8_t>(byte));
+  if (!bytes.empty()) list->flags |= KindBit::small_int;
+  list->length += std::ssize(bytes);
   return true;
 }
 
@@ -160,6 +170,8 @@ bool extend(Vm& vm, List* list, Value iterable) {
   if (shape == exact_shape(Layout::dict_items)) return extend_with_items(vm, list, iterable.as<DictView>()->dict);
   if (shape == exact_shape(Layout::set) || shape == exact_shape(Layout::frozenset))
     return extend_with_members(vm, list, iterable.as<Set>());
+  if (shape == exact_shape(Layout::bytes) || shape == exact_shape(Layout::bytearray))
+    return extend_with_bytes(vm, list, TRY(bytes_of(vm, iterable)));
   if (shape == exact_shape(Layout::str)) return extend_with_characters(vm, list, iterable.as<Str>());
   if (iterable.is<Range>()) MUST(check_allocation(vm, TRY(length_of(vm, iterable)), sizeof(Value)));
 

@@ -52,6 +52,12 @@ std::uint64_t folded_multiply(std::uint64_t left, std::uint64_t right) {
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
 }
 
+bool needs_wide_storage(std::u32string_view code_points) {
+  for (const char32_t code_point : code_points)
+    if (code_point > 0xFF) return true;
+  return false;
+}
+
 char* copy_str(char* target, bool target_is_wide, const Str* source) {
   return copy_characters(target, target_is_wide, source->data, source->is_wide(), source->length);
 }
@@ -113,9 +119,7 @@ Str* new_str(Vm& vm, std::string_view utf8) {
 
 Str* new_str(Vm& vm, std::u32string_view code_points) {
   if (code_points.size() <= 1) return code_points.empty() ? vm.empty_str : character_str(vm, code_points[0]);
-  char32_t all_bits = 0;
-  for (const char32_t code_point : code_points) all_bits |= code_point;
-  Str* text = allocate_str(vm, std::ssize(code_points), all_bits > 0xFF);
+  Str* text = allocate_str(vm, std::ssize(code_points), needs_wide_storage(code_points));
   char* target = storage_of(text);
   if (text->is_wide()) {
     copy_characters(target, true, code_points.data(), true, text->length);
@@ -236,7 +240,7 @@ std::int64_t hash_bytes(const Vm& vm, std::string_view bytes) {
 
 std::int64_t compute_str_hash(const Vm& vm, Str* text) { return text->hash = hash_bytes(vm, raw_bytes(text)); }
 
-bool StrBuilder::grow(std::int64_t needed, bool needs_wide) {
+[[gnu::noinline]] bool StrBuilder::grow(std::int64_t needed, bool needs_wide) {
   const bool is_wide = is_wide_ || needs_wide;
   const std::int64_t capacity = std::max(needed, is_wide == is_wide_ ? 2 * capacity_ : capacity_);
   overflowed_ =
@@ -260,16 +264,23 @@ inline char* StrBuilder::extend(std::int64_t count, bool needs_wide) {
   return data_ + bytes_for(std::exchange(length_, length_ + count), is_wide_);
 }
 
-void StrBuilder::append_latin1(std::string_view latin1) {
+[[gnu::flatten]] void StrBuilder::append_latin1(std::string_view latin1) {
   if (char* target = extend(std::ssize(latin1), false))
     copy_characters(target, is_wide_, latin1.data(), false, std::ssize(latin1));
 }
 
 void StrBuilder::append(const Str* text, std::int64_t start, std::int64_t end) {
   if (start >= end) return;
-  const char* source = text->latin1().data() + bytes_for(start, text->is_wide());
-  if (char* target = extend(end - start, text->is_wide()))
-    copy_characters(target, is_wide_, source, text->is_wide(), end - start);
+  const auto count = static_cast<std::size_t>(end - start);
+  if (!text->is_wide()) return append_latin1({text->latin1().data() + start, count});
+  const std::u32string_view part(text->utf32().data() + start, count);
+  char* target = extend(end - start, is_wide_ || needs_wide_storage(part));
+  if (target == nullptr) return;
+  if (is_wide_) {
+    copy_characters(target, true, part.data(), true, end - start);
+  } else {
+    for (const char32_t code_point : part) *target++ = static_cast<char>(code_point);
+  }
 }
 
 void StrBuilder::append_repeated(char32_t code_point, std::int64_t count) {

@@ -294,25 +294,57 @@ Result<std::string_view> codec_argument(Vm& vm, const char* function, const char
   return is_ascii(argument.as<Str>()) ? argument.as<Str>()->latin1() : TRY(encode(vm, argument.as<Str>()))->view();
 }
 
-// Negative if there is a surrogate, about which the error handler must be asked.
+// Null, without raising, if there is a surrogate, about which the error handler must be asked.
 template <class Character>
-std::int64_t utf8_size(std::basic_string_view<Character> characters) {
-  std::int64_t size = 0;
-  for (const char32_t character :
-       std::span(reinterpret_cast<const std::make_unsigned_t<Character>*>(characters.data()), characters.size())) {
-    if (unicode::is_surrogate(character)) return -1;
-    size += 1 + (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+Result<Bytes*> encode_utf8(Vm& vm, const Str* text) {
+  const std::span characters(static_cast<const Character*>(text->data), static_cast<std::size_t>(text->length));
+  std::int64_t size = text->length;
+  for (const char32_t character : characters) {
+    if (character < 0x80) continue;
+    if (unicode::is_surrogate(character)) return nullptr;
+    size += character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
   }
-  return size;
-}
-
-Bytes* encode_utf8(Vm& vm, Str* string, std::int64_t size) {
   MUST(check_text_size(vm, size));
   Bytes* bytes = allocate_bytes(vm, size);
   char* target = bytes->data();
-  const Text text(string);
-  for (std::int64_t index = 0; index < text.length; ++index) target = write_utf8(target, text.at(index));
+  for (const char32_t character : characters) {
+    if (character < 0x80) [[likely]] {
+      *target++ = static_cast<char>(character);
+    } else {
+      target = write_utf8(target, character);
+    }
+  }
   return bytes;
+}
+
+// False if the bytes are ill-formed.
+template <class Character>
+bool read_all_utf8(std::string_view bytes, Character* target) {
+  while (!bytes.empty()) {
+    const Utf8Character character = static_cast<std::uint8_t>(bytes[0]) < 0x80
+                                        ? Utf8Character{static_cast<char32_t>(bytes[0]), 1}
+                                        : read_utf8(bytes, false);
+    if (character.problem != nullptr) return false;
+    *target++ = static_cast<Character>(character.code_point);
+    bytes.remove_prefix(character.size);
+  }
+  return true;
+}
+
+// Null, without raising, if the bytes are ill-formed.
+Result<Str*> decode_utf8(Vm& vm, std::string_view bytes) {
+  // Each character has one byte that is not a continuation, and from U+0100 on that byte is at least C4.
+  std::int64_t length = std::ssize(bytes);
+  bool is_wide = false;
+  for (const char& byte : bytes.substr(ascii_prefix_length(bytes))) {
+    length -= (byte & 0xC0) == 0x80 ? 1 : 0;
+    is_wide |= static_cast<std::uint8_t>(byte) >= 0xC4;
+  }
+  MUST(check_text_size(vm, length, is_wide));
+  TextWriter writer(vm, Layout::str, length, is_wide);
+  const bool is_valid = is_wide ? read_all_utf8(bytes, reinterpret_cast<char32_t*>(writer.position()))
+                                : read_all_utf8(bytes, writer.position());
+  return is_valid ? writer.finish().as<Str>() : nullptr;
 }
 
 }  // namespace
@@ -329,8 +361,8 @@ Bytes* encode(Vm& vm, Str* text, std::string_view encoding, std::string_view err
   if (codec.form == Form::latin1 ? !text->is_wide() : codec.leaves_ascii_alone() && is_ascii(text))
     return new_bytes(vm, text->latin1());
   if (codec.form == Form::utf8 && !codec.has_byte_order_mark) {
-    const std::int64_t size = text->is_wide() ? utf8_size(text->utf32()) : utf8_size(text->latin1());
-    if (size >= 0) return encode_utf8(vm, text, size);
+    if (Bytes* bytes = TRY(text->is_wide() ? encode_utf8<char32_t>(vm, text) : encode_utf8<std::uint8_t>(vm, text)))
+      return bytes;
   }
   return Encoder(vm, codec, text, errors).run();
 }
@@ -343,6 +375,8 @@ Str* decode(Vm& vm, std::string_view bytes, std::string_view encoding, std::stri
   std::string_view rest = bytes;
   if (codec.has_byte_order_mark) rest.remove_prefix(read_byte_order_mark(codec, bytes));
   if (codec.form == Form::utf8) bytes = rest;  // Its errors count positions from after the mark.
+  if (codec.form == Form::utf8)
+    if (Str* text = TRY(decode_utf8(vm, rest))) return text;
   const bool allow_surrogates = errors == "surrogatepass";
   StrBuilder builder(vm);
   while (!rest.empty()) {

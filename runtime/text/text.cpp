@@ -123,6 +123,10 @@ std::int64_t count_matches(const Text& text, const Text& needle, std::int64_t st
     count = end - start + 1;
   } else if (needle.length == 1 && !text.is_wide && !needle.is_wide && limit >= end - start) {
     count = count_byte(text.data + start, end - start, needle.data[0]);
+  } else if (needle.length == 1 && text.is_wide && limit >= end - start) {
+    const char32_t wanted = needle.at(0);
+    for (const char32_t character : std::span(reinterpret_cast<const char32_t*>(text.address(start)), end - start))
+      count += character == wanted ? 1 : 0;
   } else {
     for (; count < limit && (start = find_first(text, needle, start, end)) >= 0; start += needle.length) ++count;
   }

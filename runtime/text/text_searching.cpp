@@ -325,7 +325,8 @@ Value split(Vm& vm, Arguments arguments) {
 Value rsplit(Vm& vm, Arguments arguments) {
   std::int64_t limit = TRY(to_limit(vm, arguments[2]));
   const Text text = text_of(arguments[0]);
-  if (arguments[1].is_absent_or_none()) return split_on_spaces_backwards(vm, text, limit);
+  if (arguments[1].is_absent_or_none())
+    return limit >= text.length ? split_on_spaces(vm, text, limit) : split_on_spaces_backwards(vm, text, limit);
   const Text separator = TRY(separator_of(vm, text, arguments[1], "must be str or None, not {}"));
   Pieces pieces(vm, text);
   std::int64_t end = text.length;

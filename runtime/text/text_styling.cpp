@@ -43,14 +43,29 @@ unicode::CaseMapping recase_character(const Text& text, std::int64_t index, Reca
   return unicode::to_lower(character);
 }
 
+// `lower` or `upper` where each character gives one that is no wider, as nearly all do. Else the empty value.
+template <Recasing recasing, class Character>
+Value recase_one_to_one(Vm& vm, const Text& text) {
+  TextWriter writer(vm, Layout::str, text.length, text.is_wide);
+  auto* target = reinterpret_cast<Character*>(writer.position());
+  for (const Character& character : std::span(reinterpret_cast<const Character*>(text.data), text.length)) {
+    if (character < 0x80) {
+      const bool changes =
+          recasing == Recasing::lower ? unicode::is_ascii_upper(character) : unicode::is_ascii_lower(character);
+      *target++ = character ^ (changes ? 0x20 : 0);
+      continue;
+    }
+    const unicode::CaseMapping mapped =
+        recase_character(text, &character - reinterpret_cast<const Character*>(text.data), recasing);
+    if (mapped[1] != 0 || mapped[0] != static_cast<Character>(mapped[0])) return {};
+    *target++ = static_cast<Character>(mapped[0]);
+  }
+  return writer.finish();
+}
+
 Value recase_unicode(Vm& vm, const Text& text, Recasing recasing) {
   StrBuilder builder(vm);
   for (std::int64_t index = 0; index < text.length; ++index) {
-    if (const char32_t character = text.at(index); character < 0x80 && recasing <= Recasing::upper) {
-      const char32_t cased = recasing == Recasing::lower ? character | 0x20 : character & ~0x20U;
-      builder.append(unicode::is_ascii_letter(character) ? cased : character);
-      continue;
-    }
     const unicode::CaseMapping mapped = recase_character(text, index, recasing);
     for (std::size_t part = 0; part < mapped.size() && (part == 0 || mapped[part] != 0); ++part)
       builder.append(mapped[part]);
@@ -61,7 +76,14 @@ Value recase_unicode(Vm& vm, const Text& text, Recasing recasing) {
 template <Recasing recasing>
 Value recase(Vm& vm, Value self) {
   const Text text = text_of(self);
-  if (!follows_ascii_rules(text)) return recase_unicode(vm, text, recasing);
+  if (!follows_ascii_rules(text)) {
+    if constexpr (recasing == Recasing::lower || recasing == Recasing::upper) {
+      const Value result = text.is_wide ? recase_one_to_one<recasing, char32_t>(vm, text)
+                                        : recase_one_to_one<recasing, std::uint8_t>(vm, text);
+      if (result) return result;
+    }
+    return recase_unicode(vm, text, recasing);
+  }
   const std::string_view ascii = text.narrow();
   if (text.is_str() && text.length == 1)
     return vm.characters[static_cast<std::uint8_t>(recase_ascii<recasing>(ascii, 0))];
@@ -71,7 +93,7 @@ Value recase(Vm& vm, Value self) {
   TextWriter writer(vm, text.layout, text.length);
   char* target = writer.position();
   std::size_t done = 0;
-  if constexpr (recasing == Recasing::lower || recasing == Recasing::upper) {
+  if constexpr (recasing == Recasing::lower || recasing == Recasing::upper || recasing == Recasing::fold) {
     for (std::array<char, vector_size> block; done + block.size() <= ascii.size(); done += block.size()) {
       for (std::size_t index = 0; index < block.size(); ++index)
         block[index] = recase_ascii<recasing>(ascii, done + index);
@@ -232,6 +254,7 @@ Value expandtabs(Vm& vm, Arguments arguments) {
   if (tab_size > INT32_MAX || tab_size < INT32_MIN)
     return raise(vm, Error::OverflowError, "Python int too large to convert to C int");
   const Text text = text_of(arguments[0]);
+  if (find_first(text, vm.characters['\t'], 0, text.length) < 0) return text.whole(vm);
   std::int64_t length = 0;
   expand_tabs(text, tab_size, [&](char32_t, std::int64_t run) { length = std::min(length + run, INT64_MAX / 8); });
   MUST(check_text_size(vm, length, text.is_wide));

@@ -47,6 +47,9 @@ CaseMapping map_case(char32_t character, std::span<const Expansion> expansions,
   return {static_cast<char32_t>(map_one(static_cast<utf8proc_int32_t>(character)))};
 }
 
+// Dashes, curly quotes and the like, which are common in otherwise ASCII text.
+constexpr bool is_punctuation_block(char32_t character) { return character >= 0x2000 && character <= 0x206F; }
+
 constexpr bool is_latin1_capital(char32_t character) {
   return character >= U'À' && character <= U'Þ' && character != U'×';
 }
@@ -119,12 +122,14 @@ bool is_case_ignorable(char32_t character) {
 CaseMapping to_lower(char32_t character) {
   if (character <= 0xFF)
     return {is_ascii_upper(character) || is_latin1_capital(character) ? character + 0x20 : character};
+  if (is_punctuation_block(character)) return {character};
   return map_case(character, lower_expansions, utf8proc_tolower);
 }
 
 CaseMapping to_upper(char32_t character) {
   if (is_ascii_lower(character) || is_latin1_capital(character - 0x20)) return {character - 0x20};
-  return character < 0x80 ? CaseMapping{character} : map_case(character, upper_expansions, utf8proc_toupper);
+  if (character < 0x80 || is_punctuation_block(character)) return {character};
+  return map_case(character, upper_expansions, utf8proc_toupper);
 }
 
 CaseMapping to_title(char32_t character) { return map_case(character, title_expansions, utf8proc_totitle); }

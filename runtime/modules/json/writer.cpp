@@ -17,8 +17,9 @@ namespace viper::json {
 namespace {
 
 void append_code_unit(StrBuilder& builder, char32_t unit) {
-  builder.append_latin1("\\u");
-  for (int shift = 12; shift >= 0; shift -= 4) builder.append(U"0123456789abcdef"[unit >> shift & 15]);
+  const auto digit = [&](int shift) { return "0123456789abcdef"[unit >> shift & 15]; };
+  const char escape[]{'\\', 'u', digit(12), digit(8), digit(4), digit(0)};
+  builder.append_latin1({escape, sizeof escape});
 }
 
 void append_string(StrBuilder& builder, const Str* text, bool ensure_ascii) {
