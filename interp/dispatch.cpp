@@ -556,6 +556,7 @@ do_start_generator: {
 do_yield: {
   auto* generator = FRAME->receiver.as<Generator>();
   suspend(FRAME, generator, pc, true);
+  if ((pc->flags & ~generator->flags & Generator::closes_on_death) != 0) vm.heap.finalize_on_death(generator);
   generator->flags = (generator->flags & ~Generator::yielded_item) | pc->flags;
   result = OPERAND(b);
   goto leave;

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "interp/frameless_call.h"
 #include "interp/import.h"
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/generator.h"
@@ -99,8 +100,13 @@ Value Interpreter::call_function(Function* function, Arguments arguments) {
 Value Interpreter::import_module(Str* name) { return viper::import_module(vm, name); }
 
 Dict* Interpreter::calling_globals(int frames_up) {
+  const FramelessCall* call = frameless_call;
   for (Frame* frame = vm.execution.frame;; frame = frame->caller) {
     std::vector<Bytecode*> codes = accelerator ? accelerator->frameless_calls(frame) : std::vector<Bytecode*>();
+    // Those are the recorder's frames. Compiled code that it has called lies above them.
+    for (std::ptrdiff_t above = 0; call != nullptr && call->frame_below == frame; call = call->outer)
+      if (above == std::ssize(codes) || codes[above] != call->caller)
+        codes.insert(codes.begin() + above++, call->caller);
     if (frame != nullptr) codes.push_back(frame->code);
     for (const Bytecode* code : codes)
       if (!code->is_hidden && frames_up-- <= 0) return code->globals;

@@ -73,6 +73,7 @@ class Interpreter final : public Engine {
   Vm& vm;
   std::unique_ptr<Accelerator> accelerator;
   Onlooker* onlooker = nullptr;
+  const struct FramelessCall* frameless_call = nullptr;  // the innermost
   bool dump_bytecode = false;
 
  private:

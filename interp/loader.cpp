@@ -64,6 +64,9 @@ void create_sites(Vm& vm, Bytecode* code, std::int32_t threshold) {
   const Prototype& prototype = code->prototype();
   BytecodeParts& parts = *code->parts;
   Tuple* store = code->constant_store;
+  parts.attribute_sites.reserve(prototype.attribute_sites.size());
+  parts.call_sites.reserve(prototype.call_sites.size());
+  parts.global_cells.reserve(prototype.global_names.size());
   for (const std::int32_t name : prototype.attribute_sites)
     parts.attribute_sites.push_back({{}, intern_constant(vm, store, store->length + ~name)});
   for (const std::int32_t index : prototype.call_sites) {

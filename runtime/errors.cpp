@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/engine.h"
+#include "runtime/objects/class_details.h"
 #include "runtime/objects/exception_details.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
@@ -85,7 +86,8 @@ Failure raise_os_error(Vm& vm, int error_number, Value filename, Value second_fi
 }
 
 Str* type_name(Vm& vm, Value value) {
-  const Class* type = class_of(vm, value);
+  Class* type = class_of(vm, value);
+  if (type->spec == nullptr && details_of(type).is_immutable) return full_name_of(vm, type);
   const bool has_module = type->spec != nullptr && std::strchr(type->spec->name, '.') != nullptr;
   return has_module ? new_str(vm, type->spec->name) : type->name.get();
 }

@@ -118,7 +118,7 @@ enum class Flow : std::uint8_t {
   ROW(get_handled,    out,      none,     none,   none,      pure)   /* the exception being handled, or None */    \
   ROW(set_handled,    in,       none,     none,   none,      pure)                                                 \
   /* Suspending. On resumption a is the value sent, or is empty while an exception that was thrown in is pending.  \
-     start_generator returns the new generator to the caller. yield's flags: 1 for an async generator's item. */   \
+     start_generator returns the new generator to the caller. yield's flags become the Generator's own. */         \
   ROW(start_generator, out,     none,     none,   none,      pure)                                                 \
   ROW(yield,          out,      value,    none,   none,      pure)                                                 \
   ROW(check_thrown,   in,       none,     none,   none,      next)   /* raises that exception if a is empty */     \

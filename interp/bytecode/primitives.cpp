@@ -51,6 +51,7 @@ Result<bool> is_mapping(Vm& vm, Value value) {
 // The iterator behind `await value`. Empty, without raising, if the value is not awaitable.
 Result<Value> find_awaited_iterator(Vm& vm, Value value) {
   if (has_layout(value, Layout::coroutine)) return value;
+  if (value.is<Generator>() && (value.as<Generator>()->code->flags & Generator::code_is_awaitable) != 0) return value;
   const Value method = find_special(vm, value, Special::await);
   if (!method) return Value();
   const Value iterator = TRY(call_found(vm, method, value, {}));
@@ -249,6 +250,10 @@ Value primitives::unpack_with_star(Vm& vm, Arguments arguments) {
 Value primitives::iterate(Vm& vm, Arguments arguments) { return viper::iterate(vm, arguments[0]); }
 
 // ---- Coroutines ----
+
+Value primitives::iterate_or_await(Vm& vm, Arguments arguments) {
+  return has_layout(arguments[0], Layout::coroutine) ? arguments[0] : viper::iterate(vm, arguments[0]);
+}
 
 Value primitives::get_awaitable(Vm& vm, Arguments arguments) {
   if (has_layout(arguments[0], Layout::coroutine)) {

@@ -32,6 +32,7 @@ namespace viper {
   ROW(merge_keywords)       /* dict, mapping, callee */                                                                \
   ROW(unpack_with_star)     /* iterable, number of targets, index of the starred one: a tuple */                       \
   ROW(iterate)              /* iterable */                                                                             \
+  ROW(iterate_or_await)     /* iterable or coroutine: the iterator to delegate to */                                   \
   ROW(get_awaitable)        /* object: the iterator to delegate to */                                                  \
   ROW(get_async_iterator)   /* object */                                                                               \
   ROW(get_async_next)       /* asynchronous iterator: the iterator to delegate to */                                   \

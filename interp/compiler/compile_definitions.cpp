@@ -30,6 +30,13 @@ bool has_annotations(const syntax::FunctionDefinition& function) {
                      [](const Parameter& each) { return each.annotation != nullptr; });
 }
 
+// `types.coroutine` changes what `yield from` accepts, which is settled before any decorator runs.
+bool is_called_coroutine(const Expression* decorator) {
+  if (decorator->kind == syntax::ExpressionKind::attribute)
+    return decorator->as<syntax::Attribute>().name == "coroutine";
+  return decorator->kind == syntax::ExpressionKind::name && decorator->as<Name>().identifier == "coroutine";
+}
+
 }  // namespace
 
 // `body` compiles the code, given a compiler for it. The details, if any, have been pushed from `first` on.
@@ -85,14 +92,21 @@ void FunctionCompiler::compile_definition(const Definition& definition) {
 
 void FunctionCompiler::compile_function(const syntax::FunctionDefinition& function, Register result) {
   const Register first = start_run(result);
-  const bool has_details = has_defaults(function.parameters) || has_annotations(function);
+  // The library's annotations are for its type checker. CPython's functions have none, and they would slow imports.
+  const bool is_annotated = has_annotations(function) && !compilation_.is_library;
+  const bool has_details = has_defaults(function.parameters) || is_annotated;
   if (has_details) push_defaults(function.parameters);
   enter_type_parameters(function);
-  if (has_details) push_annotations(function);
+  if (is_annotated) {
+    push_annotations(function);
+  } else if (has_details) {
+    push_constant({});
+  }
   make_function(result, first, &function, function.name->identifier, qualify(*function.name), first_line_of(function),
                 [&](FunctionCompiler& nested) {
                   if (const auto* text = docstring_of(function.body))
                     nested.prototype_->documentation = str_constant(text->value);
+                  nested.may_yield_from_coroutine_ = std::ranges::any_of(function.decorators, is_called_coroutine);
                   nested.declare_variables(function.parameters);
                   nested.compile_block(function.body);
                 });

@@ -119,7 +119,7 @@ void FunctionCompiler::compile_computed(const Expression& expression, Register r
       store(symbol_of(*expression.as<syntax::Walrus>().target), result);
       break;
     case yield: emit_yield(result, compile_or_none(expression.as<Prefixed>().operand)); break;
-    case yield_from: emit_delegation(result, primitive_result(PrimitiveId::iterate, {operand()})); break;
+    case yield_from: emit_yield_from(result, operand()); break;
     case await: emit_await(result, operand()); break;
     default: fail(expression.span, "can't use starred expression here");  // All other kinds fold.
   }

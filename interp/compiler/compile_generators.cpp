@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "interp/compiler/function_compiler.h"
+#include "runtime/objects/generator.h"
 
 namespace viper::compiler {
 
@@ -48,7 +49,12 @@ void FunctionCompiler::emit_suspension(Register sent, Operand value, bool is_asy
     code_.emit(Operation::get_handled, own);
     code_.emit(Operation::set_handled, outermost->saved);
   }
-  code_.emit(Operation::yield, sent, value).flags = is_async_item ? 1 : 0;
+  const bool sees_closing = std::any_of(regions_.begin(), regions_.end(), [](const Region& region) {
+    using enum Region::Type;
+    return region.type == try_body || region.type == finally || region.type == with || region.type == async_with;
+  });
+  code_.emit(Operation::yield, sent, value).flags =
+      (is_async_item ? Generator::yielded_item : 0) | (sees_closing ? Generator::closes_on_death : 0);
   if (is_handling) {
     code_.emit(Operation::get_handled, outermost->saved);
     code_.emit(Operation::set_handled, own);
@@ -76,6 +82,11 @@ void FunctionCompiler::emit_delegation(Register result, Register iterator) {
   emit_suspension(sent, item, false);
   close_loop(loop);
   move(result, item);
+}
+
+void FunctionCompiler::emit_yield_from(Register result, Operand iterable) {
+  const PrimitiveId primitive = may_yield_from_coroutine_ ? PrimitiveId::iterate_or_await : PrimitiveId::iterate;
+  emit_delegation(result, primitive_result(primitive, {iterable}));
 }
 
 void FunctionCompiler::emit_await(Register result, Operand awaitable) {

@@ -54,7 +54,11 @@ void FunctionCompiler::declare_variables(const syntax::Parameters& parameters, s
     free_indices_.emplace(variable, prototype_->free_names.size());
     prototype_->free_names.emplace_back(variable->name);
   }
-  if (const Symbol* exec = frame_.find("exec"); exec != nullptr && exec->lookup == Lookup::global) {
+  const auto uses_builtin = [&](std::string_view name) {
+    const Symbol* symbol = frame_.find(name);
+    return symbol != nullptr && symbol->lookup == Lookup::global;
+  };
+  if (uses_builtin("exec") || uses_builtin("eval") || uses_builtin("locals")) {
     locals_dict_ = top_;
     emit_run(Operation::build_dict, top_, top_);
   }

@@ -249,6 +249,7 @@ class FunctionCompiler {
   void emit_suspension(Register sent, Operand value, bool is_async_item);
   void emit_yield(Register result, Operand value);
   void emit_delegation(Register result, Register iterator);
+  void emit_yield_from(Register result, Operand iterable);
   void emit_await(Register result, Operand awaitable);
 
   // ---- compile_definitions.cpp: functions, classes and type aliases ----
@@ -302,6 +303,7 @@ class FunctionCompiler {
   std::unordered_map<const Symbol*, Register> registers_;
   std::unordered_map<const Symbol*, int> free_indices_;
   std::optional<Register> locals_dict_;  // Shared by a function's calls of `exec`, `eval` and `locals`.
+  bool may_yield_from_coroutine_ = false;
   std::vector<Region> regions_;
   std::unordered_map<const void*, int> function_indices_;
   std::unordered_set<std::string_view> attributes_of_self_;

@@ -172,12 +172,17 @@ class Lexer {
 
   Indentation measure_indentation() {
     Indentation indentation;
+    Indentation before_join;  // Lines that hold only a backslash are skipped, and the first that is indented counts.
     for (;; ++cursor_) {
+      while (*cursor_ == '\\') {
+        if (before_join.wide == 0) before_join = indentation;
+        join_lines();
+      }
       switch (*cursor_) {
         case ' ': indentation = {indentation.wide + 1, indentation.narrow + 1}; break;
         case '\t': indentation = {(indentation.wide / 8 + 1) * 8, indentation.narrow + 1}; break;
         case '\f': indentation = {}; break;
-        default: return indentation;
+        default: return before_join.wide != 0 ? before_join : indentation;
       }
     }
   }

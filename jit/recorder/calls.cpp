@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "interp/bytecode/primitives.h"
+#include "interp/frameless_call.h"
 #include "interp/helpers.h"
 #include "jit/recorder/host.h"
 #include "jit/recorder/intrinsics/intrinsics.h"
@@ -37,13 +38,14 @@ void Recorder::record_call_unpacked(Ref callee, Ref positional, Ref keywords) {
                              : value(keywords).is_exact<Dict>() ? value(keywords).as<Dict>()->length
                                                                 : -1;
   if (is_generic() || count < 0 || count > most_spread || named < 0)
-    return complete_call(helper::call_unpacked, {callee, positional, keywords});
+    return complete_call(helper::call_unpacked, {reference(top().code), callee, positional, keywords});
   if (named == 0) promote(value(keywords).is_none() ? keywords : plain_length(keywords));
   promote(plain_length(positional));
   std::vector<Ref> values;
   for (std::int64_t index = 0; index < count; ++index) values.push_back(item_at(positional, integer(index)));
   Tuple* names = named == 0 ? nullptr : spread_keywords(keywords, values);
-  if (named != 0 && names == nullptr) return complete_call(helper::call_unpacked, {callee, positional, keywords});
+  if (named != 0 && names == nullptr)
+    return complete_call(helper::call_unpacked, {reference(top().code), callee, positional, keywords});
   keep(names);
   record_call(callee, std::move(values), names);
 }
@@ -71,8 +73,8 @@ void Recorder::record_call(Ref callee, std::vector<Ref> values, Tuple* keywords)
     with_self.insert(with_self.end(), values.begin(), values.end());
     if (call_function(reference(method), with_self, keywords)) return;
   }
-  values.insert(values.begin(), callee);
-  complete_native(helper::native, helpers::call_first, values, keywords);
+  values.insert(values.begin(), {reference(top().code), callee});
+  complete_native(helper::native, call_without_frame, values, keywords);
 }
 
 bool Recorder::call_protocol(std::string_view name, std::initializer_list<Ref> values) {

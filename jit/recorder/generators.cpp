@@ -68,7 +68,10 @@ void Recorder::record_start_generator() {
 
 void Recorder::record_yield(const Instruction& at) {
   const Ref generator = top().receiver;
-  if (top().code->kind == CodeKind::async_generator) {
+  if ((at.flags & Generator::closes_on_death) != 0 &&
+      !observe(apply(Opcode::int_and, load(generator, member::generator_flags), Generator::closes_on_death)))
+    call(helper::finalize_on_death, {generator});
+  if (at.flags != 0 || top().code->kind == CodeKind::async_generator) {
     const Ref others = apply(Opcode::int_and, load(generator, member::generator_flags), ~Generator::yielded_item);
     store(generator, member::generator_flags, apply(Opcode::int_or, others, at.flags));
   }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "interp/frameless_call.h"
 #include "interp/helpers.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/dict_table.h"
@@ -68,6 +69,7 @@ Word is_returned(Value step) {
 }
 Value unwrap_step(Value step) { return is_returned(step) != 0 ? step.as<Tuple>()->at(1) : step; }
 Value step_set(Vm& vm, Value iterator) { return set_iterator_type.next(vm, iterator); }
+void watch_for_death(Vm& vm, Object* object) { vm.heap.finalize_on_death(object); }
 Value bad_initializer(Vm& vm, Value result) { return viper::raise_bad_initializer_result(vm, result); }
 Value missing_key(Vm& vm, Value key) { return viper::raise_key_error(vm, key); }
 
@@ -97,7 +99,7 @@ HELPER(get_super_attribute, helpers::get_super_attribute, reference, runs_script
 HELPER(load_global, helpers::load_global, reference, runs_script);
 HELPER(store_global, helpers::store_global, nothing, runs_script);  // It may invalidate the trace itself.
 HELPER(format, helpers::format, reference, runs_script);
-HELPER(call_unpacked, helpers::call_unpacked, reference, runs_script);
+HELPER(call_unpacked, call_unpacked_without_frame, reference, runs_script);
 HELPER(iterate, viper::iterate, reference, runs_script);
 HELPER(next_item, viper::next_item, reference, runs_script);
 HELPER(unpack, viper::unpack, reference, runs_script);
@@ -141,6 +143,7 @@ HELPER(plain_hash, hash_if_plain, integer, pure, with_vm, regions(Region::table)
 HELPER(skip_deleted, next_live_entry, integer, pure, plain, regions(Region::table));
 HELPER(link_context, viper::link_context, nothing, effectful, plain, 0, regions(Region::exception));
 HELPER(generator_failed, note_generator_failed, nothing, runs_script);
+HELPER(finalize_on_death, watch_for_death, nothing, effectful, with_vm);
 HELPER(float_modulo, quick_modulo, floating, pure, plain);
 HELPER(float_floor_divide, viper::float_floor_divide, floating, pure, plain);
 HELPER(float_power, power_of, floating, pure, plain);

@@ -7,6 +7,7 @@
 #include "runtime/objects/class.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
+#include "runtime/objects/reduce.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/protocols/containers.h"
@@ -52,6 +53,16 @@ Value next_of_map(Vm& vm, Value self) {
   return result ? result : exhausted_or_failure(vm);
 }
 
+Value reduce_map(Vm& vm, Arguments arguments) {
+  const Map* map = arguments[0].as<Map>();
+  List* given = new_list(vm);
+  append(vm, given, map->function);
+  MUST(extend(vm, given, map->iterators));
+  return new_tuple(vm, {class_of(vm, map), new_tuple(vm, given->span())});
+}
+
+constexpr FunctionSpec map_methods[]{{"__reduce__()", reduce_map}};
+
 Value construct_filter(Vm& vm, Class* type, Arguments arguments) {
   MUST(refuse_keywords(vm, type, "filter", arguments));
   if (arguments.count != 2) return raise(vm, Error::TypeError, "filter expected 2 arguments, got {}", arguments.count);
@@ -74,6 +85,13 @@ Value next_of_filter(Vm& vm, Value self) {
   }
 }
 
+Value reduce_filter(Vm& vm, Arguments arguments) {
+  const Filter* filter = arguments[0].as<Filter>();
+  return new_tuple(vm, {class_of(vm, filter), new_tuple(vm, {filter->predicate, filter->iterator})});
+}
+
+constexpr FunctionSpec filter_methods[]{{"__reduce__()", reduce_filter}};
+
 // `iter(callable, sentinel)`.
 struct CallableIterator : Object {
   Field<Value> callable;  // empty once exhausted
@@ -91,6 +109,15 @@ Value next_of_callable(Vm& vm, Value self) {
   return Value::exhausted();
 }
 
+Value reduce_callable_iterator(Vm& vm, Arguments arguments) {
+  const auto* iterator = arguments[0].as<CallableIterator>();
+  auto* recipe = TRY(reduce_to_builtin(vm, "iter", vm.empty_tuple)).as<Tuple>();
+  if (iterator->callable) recipe->set(1, new_tuple(vm, {iterator->callable, iterator->sentinel}));
+  return recipe;
+}
+
+constexpr FunctionSpec callable_iterator_methods[]{{"__reduce__()", reduce_callable_iterator}};
+
 constexpr TypeSpec callable_iterator_type{
     .name = "callable_iterator",
     .trace =
@@ -99,6 +126,7 @@ constexpr TypeSpec callable_iterator_type{
           tracer.visit(static_cast<CallableIterator*>(self)->sentinel);
         },
     .next = next_of_callable,
+    .methods = callable_iterator_methods,
 };
 
 Value builtin_iter(Vm& vm, Arguments arguments) {
@@ -151,6 +179,7 @@ constexpr TypeSpec map_type{
         },
     .construct = construct_map,
     .next = next_of_map,
+    .methods = map_methods,
 };
 
 constexpr TypeSpec filter_type{
@@ -163,6 +192,7 @@ constexpr TypeSpec filter_type{
         },
     .construct = construct_filter,
     .next = next_of_filter,
+    .methods = filter_methods,
 };
 
 constexpr std::span<const FunctionSpec> iteration_builtins = functions;

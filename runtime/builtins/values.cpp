@@ -3,6 +3,7 @@
 #include "runtime/builtins/builtins.h"
 #include "runtime/objects/bytes.h"
 #include "runtime/objects/class.h"
+#include "runtime/objects/complex.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/int_math.h"
 #include "runtime/objects/str.h"
@@ -37,6 +38,11 @@ Value builtin_pow(Vm& vm, Arguments arguments) {
     }
   }
   if (is_int(base) && is_int(exponent) && is_int(modulus)) return int_power_modulo(vm, base, exponent, modulus);
+  const auto is_complex = [&](Value operand) { return is_native(vm, operand, complex_type); };
+  const auto is_number = [&](Value operand) { return is_int(operand) || operand.is_float() || is_complex(operand); };
+  const Value first_inexact = !is_int(base) ? base : !is_int(exponent) ? exponent : modulus;
+  if (is_complex(first_inexact) && is_number(base) && is_number(exponent))
+    return raise(vm, Error::ValueError, "complex modulo");
   if (base.is_float() || exponent.is_float() || modulus.is_float())
     return raise(vm, Error::TypeError, "pow() 3rd argument not allowed unless all arguments are integers");
   return raise(vm, Error::TypeError, "unsupported operand type(s) for ** or pow(): '{}', '{}', '{}'",

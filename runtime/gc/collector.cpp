@@ -13,6 +13,7 @@
 
 #include "runtime/engine.h"
 #include "runtime/objects/dict.h"
+#include "runtime/objects/generator.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/set.h"
 #include "runtime/objects/shape.h"
@@ -168,7 +169,9 @@ void Collector::destroy(Object* object) { shape_with_id(vm, object->shape)->nati
 
 void Collector::handle_the_dead(bool major) {
   const std::size_t queued = finalizer_queue.size();
-  remove_the_dead(to_finalize, major, [&](Object* object) { finalizer_queue.push_back(object); });
+  remove_the_dead(to_finalize, major, [&](Object* object) {
+    if (!is_finished_generator(object)) finalizer_queue.push_back(object);
+  });
   for (std::size_t index = queued; index < finalizer_queue.size(); ++index) tracer_.visit(finalizer_queue[index]);
   drain();
   if (finalizer_queue.size() != queued) vm.execution.request_poll(PollReason::finalizers);

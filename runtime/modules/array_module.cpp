@@ -10,10 +10,12 @@
 #include "runtime/modules/native_type.h"
 #include "runtime/objects/bytes.h"
 #include "runtime/objects/float.h"
+#include "runtime/objects/forward_iterator.h"
 #include "runtime/objects/int_math.h"
 #include "runtime/objects/iterators.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/module.h"
+#include "runtime/objects/resizing.h"
 #include "runtime/objects/slice.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
@@ -100,6 +102,7 @@ void copy_items(const Array* to, std::int64_t to_index, const Array* from, std::
 
 // Added items hold anything.
 bool resize(Vm& vm, Array* array, std::int64_t length) {
+  if (length != array->length) MUST(check_resizable(vm, array));
   if (length > array->capacity) {
     MUST(check_allocation(vm, static_cast<std::uint64_t>(length), array->item.size));
     const std::int64_t capacity = std::max(length, array->capacity + array->capacity / 2 + 4);
@@ -284,6 +287,7 @@ Value binary(Vm& vm, BinaryOperator operation, Value left, Value right) {
     return Value::not_implemented();
   if (operation == BinaryOperator::add && left.as<Array>()->typecode != right.as<Array>()->typecode)
     return raise_wrong_kind(vm);
+  if (operation == BinaryOperator::multiply) right = TRY(to_index_value(vm, right));
   return in_place(vm, operation, TRY(copy_whole(vm, left.as<Array>())), right);
 }
 
@@ -307,6 +311,7 @@ Value get(Vm& vm, Value self, Value key) {
 
 bool delete_part(Vm& vm, Array* array, const SliceBounds& bounds) {
   if (bounds.count == 0) return true;
+  MUST(check_resizable(vm, array));
   const std::int64_t stride = bounds.count == 1 ? 1 : std::abs(bounds.step);
   const std::int64_t first = bounds.step > 0 ? bounds.start : bounds.start - (bounds.count - 1) * stride;
   for (std::int64_t gone = 1; gone <= bounds.count; ++gone) {
@@ -373,6 +378,7 @@ constinit const TypeSpec iterator_type{
     .name = "array.arrayiterator",
     .trace = [](Object* self, Tracer& tracer) { tracer.visit(static_cast<SequenceIterator*>(self)->sequence); },
     .next = next,
+    .methods = std::span(forward_iterator_methods).subspan(1),  // It gives no length hint.
 };
 
 Value iterate_array(Vm& vm, Value self) {

@@ -1,8 +1,8 @@
 // `_callables`: what library code needs in order to pass for a built-in function, and to learn about its callers.
 #include "runtime/engine.h"
-#include "runtime/objects/class.h"
+#include "runtime/objects/class_details.h"
 #include "runtime/objects/dict.h"
-#include "runtime/objects/function.h"
+#include "runtime/objects/generator.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/str.h"
 #include "runtime/protocols/attributes.h"
@@ -31,6 +31,22 @@ Value builtin(Vm& vm, Arguments arguments) {
   return function;
 }
 
+// Makes a class pass for a built-in one: it cannot be changed, and error messages name it with its module.
+Value builtin_class(Vm& vm, Arguments arguments) {
+  if (!arguments[0].is<Class>())
+    return raise(vm, Error::TypeError, "expected a class, not '{}'", type_name(vm, arguments[0]));
+  details_of(arguments[0].as<Class>()).is_immutable = true;
+  return arguments[0];
+}
+
+// Lets `await` take the generators that the function makes.
+Value make_awaitable(Vm& vm, Arguments arguments) {
+  if (!arguments[0].is<Function>())
+    return raise(vm, Error::TypeError, "expected a function, not '{}'", type_name(vm, arguments[0]));
+  arguments[0].as<Function>()->code->flags |= Generator::code_is_awaitable;
+  return arguments[0];
+}
+
 // The bound special method, looked up as the language does, in the class alone; or None.
 Value special_method(Vm& vm, Arguments arguments) {
   if (!arguments[1].is<Str>())
@@ -55,9 +71,11 @@ Value read_source_line(Vm& vm, Arguments arguments) {
 
 constexpr FunctionSpec functions[] = {
     {"builtin(function, /)", builtin},
+    {"builtin_class(cls, /)", builtin_class},
     {"calling_globals(frames_up, /)", calling_globals},
     {"hidden(function, /)", hidden},
     {"index(a, /)", [](Vm& vm, Arguments arguments) { return to_index_value(vm, arguments[0]); }},
+    {"make_awaitable(function, /)", make_awaitable},
     {"source_line(filename, line, /)", read_source_line},
     {"special_method(object, name, /)", special_method},
 };

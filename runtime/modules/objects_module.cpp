@@ -90,6 +90,7 @@ constexpr FunctionSpec functions[]{
     {"update_attributes(object, attributes, /)", update_attributes},
     {"copy_slots(object, /)", copy_slots},
     {"builtin_class_of(object, /)", builtin_class_of},
+    {"type_name(object, /)", [](Vm& vm, Arguments arguments) -> Value { return type_name(vm, arguments[0]); }},
     {"find_in_class(type, name, /)", look_in_class},
     {"calling_module(depth=, /)", calling_module},
     {"collect()", collect},

@@ -3,7 +3,9 @@
 #include "runtime/objects/class.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/memoryview.h"
+#include "runtime/objects/resizing.h"
 #include "runtime/protocols/calls.h"
+#include "runtime/protocols/containers.h"
 #include "runtime/text/text.h"
 
 namespace viper {
@@ -40,6 +42,7 @@ ByteArray* new_bytearray(Vm& vm, std::string_view contents) {
 
 bool resize_bytearray(Vm& vm, ByteArray* array, std::int64_t length) {
   constexpr std::int64_t slack = 15;
+  if (length != array->length) MUST(check_resizable(vm, array));
   if (length > array->capacity) {
     MUST(check_text_size(vm, length));
     const std::int64_t roomy = std::max(length, array->capacity + array->capacity / 2 + slack);
@@ -81,6 +84,9 @@ Str* to_hex(Vm& vm, std::string_view bytes, Value separator, Value bytes_per_sep
   if (grouping > INT32_MAX || grouping < INT32_MIN)
     return raise(vm, Error::OverflowError, "Python int too large to convert to C int");
   if (separator) {
+    // A script's `__len__` is not asked, since it could change the bytes.
+    if (!class_of(vm, separator)->overrides(Special::len) && TRY(length_of(vm, separator)) != 1)
+      return raise(vm, Error::ValueError, "sep must be length 1.");
     if (!separator.is<Str>() && !separator.is<Bytes>()) return raise(vm, Error::TypeError, "sep must be str or bytes.");
     if (text_of(separator).length != 1) return raise(vm, Error::ValueError, "sep must be length 1.");
     if (text_of(separator).at(0) >= 0x80) return raise(vm, Error::ValueError, "sep must be ASCII.");

@@ -4,13 +4,16 @@
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
+#include "runtime/objects/forward_iterator.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/iterators.h"
 #include "runtime/objects/list.h"
+#include "runtime/objects/resizing.h"
 #include "runtime/objects/slice.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/protocols/containers.h"
+#include "runtime/protocols/length_hint.h"
 #include "runtime/text/codecs.h"
 #include "runtime/text/formatting.h"
 #include "runtime/text/text_methods.h"
@@ -22,7 +25,7 @@ namespace {
 const char* family_name(Layout layout) { return layout == Layout::bytes ? "bytes" : "bytearray"; }
 
 bool append_byte(Vm& vm, ByteArray* array, std::uint8_t byte) {
-  if (array->length < array->capacity) {
+  if (array->length < array->capacity && (array->flags & has_been_viewed) == 0) {
     ++array->length;
   } else {
     MUST(resize_bytearray(vm, array, array->length + 1));
@@ -34,7 +37,7 @@ bool append_byte(Vm& vm, ByteArray* array, std::uint8_t byte) {
 // Construction
 
 // The contents of a bytes-like object, or the items of an iterable, for an object of the given layout.
-Result<std::string_view> gather_bytes(Vm& vm, Value source, Layout layout) {
+Result<std::string_view> gather_bytes(Vm& vm, Value source, Layout layout, bool asks_length) {
   if (is_bytes_like(vm, source)) return bytes_of(vm, source);
   if (!is_iterable(vm, source))
     return raise(vm, Error::TypeError, "cannot convert '{}' object to {}", type_name(vm, source), family_name(layout));
@@ -47,7 +50,9 @@ Result<std::string_view> gather_bytes(Vm& vm, Value source, Layout layout) {
   if (source.is_exact<List>()) {
     for (std::int64_t index = 0; index < source.as<List>()->length; ++index) MUST(add(source.as<List>()->at(index)));
   } else {
-    MUST(for_each(vm, source, add));
+    const Value iterator = TRY(iterate(vm, source));
+    if (asks_length) MUST(ask_length_hint(vm, source));
+    for (Value item; !(item = TRY(next_item(vm, iterator))).is_exhausted();) MUST(add(item));
   }
   return gathered->view();
 }
@@ -72,7 +77,8 @@ Value convert_to_bytes(Vm& vm, Arguments arguments, Layout layout) {
   if (layout == Layout::bytes)
     if (const Value converted = TRY(call_bytes_method(vm, source))) return converted;
   if (source.is<Str>()) return raise(vm, Error::TypeError, "string argument without an encoding");
-  if (!has_index(vm, source)) return Text(TRY(gather_bytes(vm, source, layout)), layout).whole(vm);
+  if (!has_index(vm, source))
+    return Text(TRY(gather_bytes(vm, source, layout, layout == Layout::bytes)), layout).whole(vm);
   const std::int64_t length = TRY(to_int64(vm, source));
   if (length < 0) return raise(vm, Error::ValueError, "negative count");
   MUST(check_text_size(vm, length));
@@ -96,9 +102,11 @@ Value construct_bytearray(Vm& vm, Class* type, Arguments) {
 
 bool initialize_bytearray(Vm& vm, Value self, Arguments arguments) {
   auto* array = self.as<ByteArray>();
+  if (array->length != 0) MUST(check_resizable(vm, array));
   array->length = 0;
   if (arguments.count == 0 && arguments.keywords == nullptr) return true;
   const auto* contents = TRY(convert_to_bytes(vm, arguments, Layout::bytearray)).as<ByteArray>();
+  if (contents->length != array->length) MUST(check_resizable(vm, array));
   array->length = contents->length;
   array->capacity = contents->capacity;
   array->data = contents->data;
@@ -191,11 +199,10 @@ Value next_byte(Vm&, Value self) {
   return Value::exhausted();
 }
 
-constexpr FunctionSpec iterator_methods[] = {{"__length_hint__()", text_iterator_length_hint}};
 constexpr TypeSpec bytes_iterator_type{
-    .name = "bytes_iterator", .trace = trace_text_iterator, .next = next_byte, .methods = iterator_methods};
+    .name = "bytes_iterator", .trace = trace_text_iterator, .next = next_byte, .methods = forward_iterator_methods};
 constexpr TypeSpec bytearray_iterator_type{
-    .name = "bytearray_iterator", .trace = trace_text_iterator, .next = next_byte, .methods = iterator_methods};
+    .name = "bytearray_iterator", .trace = trace_text_iterator, .next = next_byte, .methods = forward_iterator_methods};
 
 Value iterate_bytes(Vm& vm, Value self) {
   Class* type = class_for(vm, self.is<Bytes>() ? bytes_iterator_type : bytearray_iterator_type);
@@ -278,6 +285,7 @@ bool replace_range(Vm& vm, ByteArray* array, std::int64_t start, std::int64_t en
 }
 
 bool delete_strided(Vm& vm, ByteArray* array, const SliceBounds& bounds) {
+  MUST(check_resizable(vm, array));
   const std::int64_t stride = std::abs(bounds.step);
   std::int64_t doomed = bounds.step > 0 ? bounds.start : bounds.start + (bounds.count - 1) * bounds.step;
   std::int64_t deleted = 0;
@@ -295,7 +303,7 @@ bool assign_slice(Vm& vm, ByteArray* array, Slice* slice, Value value) {
   SliceBounds bounds = TRY(unpack_slice(vm, slice));
   if (value && (value.is<Str>() || value.is_float() || has_index(vm, value)))
     return raise(vm, Error::TypeError, "can assign only bytes, buffers, or iterables of ints in range(0, 256)");
-  const std::string_view bytes = value ? TRY(gather_bytes(vm, value, Layout::bytearray)) : "";
+  const std::string_view bytes = value ? TRY(gather_bytes(vm, value, Layout::bytearray, false)) : "";
   bounds.fit_to(array->length);
   if (bounds.step == 1) return replace_range(vm, array, bounds.start, bounds.start + bounds.count, bytes);
   if (bytes.empty()) return delete_strided(vm, array, bounds);
@@ -344,7 +352,7 @@ Value append_method(Vm& vm, Arguments arguments) {
 Value extend_method(Vm& vm, Arguments arguments) {
   if (!is_bytes_like(vm, arguments[1]) && !is_iterable(vm, arguments[1]))
     return raise(vm, Error::TypeError, "can't extend bytearray with {}", type_name(vm, arguments[1]));
-  const std::string_view bytes = TRY(gather_bytes(vm, arguments[1], Layout::bytearray));
+  const std::string_view bytes = TRY(gather_bytes(vm, arguments[1], Layout::bytearray, true));
   auto* array = arguments[0].as<ByteArray>();
   return none_if(replace_range(vm, array, array->length, array->length, bytes));
 }

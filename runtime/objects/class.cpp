@@ -464,8 +464,8 @@ bool have_same_layout(const Class* first, const Class* second) {
 
 Value module_name_of(Vm& vm, Class* type) {
   if (type->spec != nullptr) return intern(vm, module_part(type->spec->name));
-  if (details_of(type).is_immutable) return intern(vm, "builtins");
-  return get_name(vm, type->attributes, vm.name(Special::module));
+  const Value name = get_name(vm, type->attributes, vm.name(Special::module));
+  return !name && details_of(type).is_immutable ? intern(vm, "builtins") : name;
 }
 
 Str* full_name_of(Vm& vm, Class* type) {

@@ -9,9 +9,19 @@
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/calls.h"
+#include "runtime/protocols/text.h"
 
 namespace viper {
 namespace {
+
+bool has_stray_underscore(const Str* text) {
+  const auto is_digit = [&](std::int64_t index) {
+    return index >= 0 && index < text->length && text->at(index) >= '0' && text->at(index) <= '9';
+  };
+  for (std::int64_t index = 0; index < text->length; ++index)
+    if (text->at(index) == '_' && !(is_digit(index - 1) && is_digit(index + 1))) return true;
+  return false;
+}
 
 ComplexNumber number_of(Value complex) { return complex.as<Complex>()->number; }
 bool is_zero(ComplexNumber number) { return number.real == 0 && number.imaginary == 0; }
@@ -67,6 +77,8 @@ Result<ComplexNumber> from_parts(Vm& vm, Value first, Value second) {
   if (first.is<Str>()) {
     if (second) return raise(vm, Error::TypeError, "complex() can't take second arg if first is a string");
     if (ComplexNumber number; parse_complex(to_ascii_number(first.as<Str>()), number)) return number;
+    if (has_stray_underscore(first.as<Str>()))
+      return raise(vm, Error::ValueError, "could not convert string to complex: {}", TRY(repr_of(vm, first)));
     return raise(vm, Error::ValueError, "complex() arg is a malformed string");
   }
   if (second.is<Str>()) return raise(vm, Error::TypeError, "complex() second arg can't be a string");

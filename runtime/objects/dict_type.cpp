@@ -1,5 +1,6 @@
 // The type `dict`, and `mappingproxy`, the read-only face of any mapping.
 #include "runtime/gc/tracer.h"
+#include "runtime/modules/collections/deque.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/dict_table.h"
 #include "runtime/objects/hashed_items.h"
@@ -189,7 +190,8 @@ Value unwrapped(Vm& vm, Value value) { return is_native(vm, value, mapping_proxy
 Value construct_proxy(Vm& vm, Class*, Arguments arguments) {
   Value mapping[1];
   MUST(bind_native(vm, "mappingproxy(mapping)", arguments, mapping));
-  if (!find_special(vm, mapping[0], Special::getitem) || mapping[0].is<List>() || mapping[0].is<Tuple>())
+  if (!find_special(vm, mapping[0], Special::getitem) || mapping[0].is<List>() || mapping[0].is<Tuple>() ||
+      is_native(vm, mapping[0], deque_type))
     return raise(vm, Error::TypeError, "mappingproxy() argument must be a mapping, not {}", type_name(vm, mapping[0]));
   // A proxy of a proxy behaves as one proxy does, and chains would make every slot recursive.
   return new_mapping_proxy(vm, unwrapped(vm, mapping[0]));

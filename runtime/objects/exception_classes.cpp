@@ -4,10 +4,12 @@
 
 #include "runtime/objects/bytes.h"
 #include "runtime/objects/class.h"
+#include "runtime/objects/dict.h"
 #include "runtime/objects/exception_details.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
+#include "runtime/protocols/calls.h"
 #include "runtime/protocols/text.h"
 
 namespace viper {
@@ -70,6 +72,24 @@ Str* import_error_str(Vm& vm, Value self) {
   const Value message = detail_of(self.as<Exception>(), Detail::message);
   return message.is_exact<Str>() ? message.as<Str>() : exception_type.str(vm, self);
 }
+
+// BaseException's own recipe for a copy: the class, the arguments and perhaps a dict of attributes.
+Tuple* plain_recipe(Vm& vm, Value self) {
+  const Value method = find_in_class(vm, exception_class(vm, Error::BaseException), intern(vm, "__reduce__"));
+  return TRY(call_found(vm, method, self, {})).as<Tuple>();
+}
+
+Value reduce_import_error(Vm& vm, Arguments arguments) {
+  const Tuple* recipe = TRY(plain_recipe(vm, arguments[0]));
+  Dict* state = new_dict(vm);
+  if (recipe->length == 3) MUST(dict_update(vm, state, recipe->at(2)));
+  for (const Detail detail : {Detail::name, Detail::path})
+    if (const Value value = assigned_detail(arguments[0].as<Exception>(), detail))
+      set_name(vm, state, intern(vm, detail == Detail::name ? "name" : "path"), value);
+  return state->length == 0 ? recipe : new_tuple(vm, {recipe->at(0), recipe->at(1), state});
+}
+
+constexpr FunctionSpec import_error_methods[] = {{"__reduce__()", reduce_import_error}};
 
 constexpr PropertySpec name_error_properties[] = {detail_property<Detail::name>("name")};
 constexpr PropertySpec attribute_error_properties[] = {detail_property<Detail::name>("name"),
@@ -156,6 +176,21 @@ Str* os_error_str(Vm& vm, Value self) {
   const Value second = assigned_detail(exception, Detail::second_filename);
   return second ? format_message(vm, "{} -> {}", {text, TRY(repr_of(vm, second))}) : text;
 }
+
+// The file names were taken out of the arguments, and must go back.
+Value reduce_os_error(Vm& vm, Arguments arguments) {
+  Tuple* recipe = TRY(plain_recipe(vm, arguments[0]));
+  const auto* exception = arguments[0].as<Exception>();
+  const Tuple* given = exception->arguments;
+  const Value filename = assigned_detail(exception, Detail::filename);
+  if (given->length != 2 || !filename) return recipe;
+  const Value all[] = {given->at(0), given->at(1), filename, Value::none(),
+                       assigned_detail(exception, Detail::second_filename)};
+  recipe->set(1, new_tuple(vm, std::span(all, all[4] ? 5 : 3)));
+  return recipe;
+}
+
+constexpr FunctionSpec os_error_methods[] = {{"__reduce__()", reduce_os_error}};
 
 Value get_characters_written(Vm& vm, Value self) {
   const Value count = assigned_detail(self.as<Exception>(), Detail::characters_written);
@@ -301,11 +336,15 @@ constexpr TypeSpec describe(Error error, const char* name, const TypeSpec* base)
     case KeyError: spec.str = key_error_str; break;
     case NameError: add(name_error_properties, initialize_name_error); break;
     case AttributeError: add(attribute_error_properties, initialize_attribute_error); break;
-    case ImportError: add(import_error_properties, initialize_import_error, import_error_str); break;
+    case ImportError:
+      add(import_error_properties, initialize_import_error, import_error_str);
+      spec.methods = import_error_methods;
+      break;
     case SyntaxError: add(syntax_error_properties, initialize_syntax_error, syntax_error_str); break;
     case OSError:
       add(os_error_properties, initialize_os_error, os_error_str);
       spec.construct = construct_os_error;
+      spec.methods = os_error_methods;
       break;
     case UnicodeDecodeError:
       add(unicode_error_properties, initialize_unicode_error<UnicodeDecodeError>,

@@ -5,6 +5,7 @@
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/cell_names.h"
 #include "runtime/objects/dict.h"
+#include "runtime/objects/generator.h"
 #include "runtime/objects/members.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
@@ -220,10 +221,12 @@ Value get_flags(Vm&, Value self) {
   constexpr int has_star = 0x04;
   constexpr int has_double_star = 0x08;
   constexpr int is_nested = 0x10;
+  constexpr int is_awaitable = 0x100;
   constexpr std::array by_kind{0, 0x20, 0x80, 0x200};
   const auto* code = self.as<Code>();
   int flags = by_kind[static_cast<std::size_t>(code->kind)];
   if (!str_equal(code->name, "<module>")) flags |= has_own_locals;
+  if ((code->flags & Generator::code_is_awaitable) != 0) flags |= is_awaitable;
   if (code->signature.has_star) flags |= has_star;
   if (code->signature.has_double_star) flags |= has_double_star;
   if (to_utf8(code->qualified_name).find("<locals>") != std::string::npos) flags |= is_nested;

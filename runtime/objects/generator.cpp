@@ -156,6 +156,11 @@ Value close_method(Vm& vm, Arguments arguments) {
   return Value::none();
 }
 
+Value finalize_method(Vm& vm, Arguments arguments) {
+  if (!close_generator(vm, arguments[0].as<Generator>())) report_unraisable(vm, arguments[0]);
+  return Value::none();
+}
+
 Value give_self(Vm&, Arguments arguments) { return arguments[0]; }
 
 Value next_of_generator(Vm& vm, Value self) {
@@ -169,6 +174,7 @@ constexpr FunctionSpec iterator_methods[] = {
     {"close()", close_method},
     {"__next__()", next_method},  // Unlike the slot, it passes on what the generator returned.
 };
+constexpr FunctionSpec finalizer_methods[] = {{"__del__()", finalize_method}};
 constexpr FunctionSpec awaitable_methods[] = {{"__await__()", give_self}};
 
 void trace_awaitable(Object* self, Tracer& tracer) {
@@ -238,6 +244,20 @@ Value get_from_function(Vm& vm, Value self) {
   return get_attribute(vm, self.as<Generator>()->function, vm.name(name));
 }
 
+// The names are kept in the function, so a generator that is renamed gets a copy of its own.
+template <Special name>
+bool rename(Vm& vm, Value self, Value value) {
+  auto* generator = self.as<Generator>();
+  Function* copy = new_function(vm, generator->code);
+  for (std::size_t index = 0; index < generator->code->free_count; ++index)
+    copy->cells()[index].set(copy, generator->function->cells()[index]);
+  for (Str* each : {vm.name(Special::name), vm.name(Special::qualname)})
+    MUST(set_attribute(vm, copy, each,
+                       each == vm.name(name) ? value : TRY(get_attribute(vm, generator->function, each))));
+  generator->function.set(generator, copy);
+  return true;
+}
+
 Str* generator_repr(Vm& vm, Value self) {
   const Str* name = TRY(get_from_function<Special::qualname>(vm, self)).as<Str>();
   return format_message(vm, "<{} object {} at {}>", {type_name(vm, self), name, address_of(self)});
@@ -260,8 +280,9 @@ Value get_frame(Vm& vm, Value self) {
   return raise(vm, Error::NotImplementedError, "frame objects are not supported");
 }
 
-constexpr PropertySpec name_property{"__name__", get_from_function<Special::name>};
-constexpr PropertySpec qualified_name_property{"__qualname__", get_from_function<Special::qualname>};
+constexpr PropertySpec name_property{"__name__", get_from_function<Special::name>, rename<Special::name>};
+constexpr PropertySpec qualified_name_property{"__qualname__", get_from_function<Special::qualname>,
+                                               rename<Special::qualname>};
 
 constexpr PropertySpec generator_properties[] = {
     name_property,         qualified_name_property, {"gi_running", get_running}, {"gi_suspended", get_suspended},
@@ -301,6 +322,7 @@ constinit const TypeSpec generator_type{
     .repr = generator_repr,
     .next = next_of_generator,
     .methods = iterator_methods,
+    .more_methods = finalizer_methods,
     .properties = generator_properties,
 };
 
@@ -310,6 +332,7 @@ constinit const TypeSpec coroutine_type{
     .trace = trace_generator,
     .repr = generator_repr,
     .methods = coroutine_methods,
+    .more_methods = finalizer_methods,
     .properties = coroutine_properties,
 };
 
@@ -320,6 +343,7 @@ constinit const TypeSpec async_generator_type{
     .trace = trace_generator,
     .repr = generator_repr,
     .methods = async_generator_methods,
+    .more_methods = finalizer_methods,
     .properties = async_generator_properties,
 };
 

@@ -11,6 +11,10 @@ struct Generator : Object {
   static constexpr std::int64_t finished = -2;
   // In `flags`, of an asynchronous generator: it last suspended at a `yield`, not at an `await`.
   static constexpr std::uint8_t yielded_item = 1;
+  // In `flags`: it has suspended inside a `try` or `with`, and so the heap will close it if it is abandoned.
+  static constexpr std::uint8_t closes_on_death = 2;
+  // In the `flags` of its Code: `types.coroutine` has made its generators awaitable.
+  static constexpr std::uint8_t code_is_awaitable = 1;
 
   // Twice the position of the instruction at which it is suspended, plus one once it has started; or one of the above.
   std::int64_t state;
@@ -27,6 +31,11 @@ struct Generator : Object {
 constexpr Layout layout_for(CodeKind kind) {
   if (kind == CodeKind::generator) return Layout::generator;
   return kind == CodeKind::coroutine ? Layout::coroutine : Layout::async_generator;
+}
+
+inline bool is_finished_generator(const Object* object) {
+  return object->layout >= Layout::generator && object->layout <= Layout::async_generator &&
+         static_cast<const Generator*>(object)->is_finished();
 }
 
 // One step of `yield from` or `await` on any iterator. An empty `sent` throws the pending exception into it.

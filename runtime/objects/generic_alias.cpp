@@ -164,6 +164,10 @@ Value unpacked_tuple_arguments(Vm& vm, Value self) {
 
 Value reduce_alias(Vm& vm, Arguments arguments) {
   const Value self = arguments[0];
+  if (self.as_object()->flags == TypeHint::is_starred) {
+    const Value plain = copy_alias(vm, self, arguments_of(vm, self), 0);
+    return new_tuple(vm, {TRY(import_attribute(vm, "copyreg", "_starred")), new_tuple(vm, {plain})});
+  }
   return new_tuple(vm, {class_of(vm, self), new_tuple(vm, {origin_of(vm, self), arguments_of(vm, self)})});
 }
 
@@ -245,12 +249,19 @@ Value is_subclass_of_member(Vm& vm, Arguments arguments) {
   return Value::boolean(TRY(is_subclass_of(vm, arguments[1], arguments_of(vm, arguments[0]))));
 }
 
+Value reduce_union(Vm& vm, Arguments arguments) {
+  return new_tuple(vm, {TRY(import_attribute(vm, "copyreg", "_united")), arguments_of(vm, arguments[0])});
+}
+
 constexpr FunctionSpec union_methods[]{
+    {"__reduce__()", reduce_union},
     {"__instancecheck__(instance, /)", is_instance_of_member},
     {"__subclasscheck__(subclass, /)", is_subclass_of_member},
 };
 
-constexpr PropertySpec union_properties[]{{"__args__", arguments_of}, {"__parameters__", parameters_of}};
+constexpr PropertySpec union_properties[]{{"__args__", arguments_of},
+                                          {"__parameters__", parameters_of},
+                                          {"__module__", [](Vm& vm, Value) -> Value { return intern(vm, "types"); }}};
 
 }  // namespace
 

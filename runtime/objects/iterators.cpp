@@ -3,6 +3,7 @@
 
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/class.h"
+#include "runtime/objects/forward_iterator.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/reduce.h"
 #include "runtime/objects/reversed.h"
@@ -36,26 +37,6 @@ Value next_backwards_in_list(Vm&, Value self) {
   return Value::exhausted();
 }
 
-Value forward_length_hint(Vm&, Arguments arguments) {
-  const auto* iterator = arguments[0].as<SequenceIterator>();
-  const std::int64_t remaining = size_of(iterator->sequence) - iterator->index;
-  return Value::small_int(remaining > 0 ? remaining : 0);
-}
-
-Value reduce_forward(Vm& vm, Arguments arguments) {
-  const auto* iterator = arguments[0].as<SequenceIterator>();
-  if (iterator->index == SequenceIterator::spent) return reduce_to_builtin(vm, "iter", vm.empty_tuple);
-  return reduce_to_builtin(vm, "iter", iterator->sequence, Value::small_int(iterator->index));
-}
-
-Value set_forward_state(Vm& vm, Arguments arguments) {
-  auto* iterator = arguments[0].as<SequenceIterator>();
-  const std::int64_t index = TRY(to_int64(vm, arguments[1]));
-  if (iterator->index != SequenceIterator::spent)
-    iterator->index = index < 0 ? 0 : clamp_bound(index, size_of(iterator->sequence));
-  return Value::none();
-}
-
 Value backward_length_hint(Vm& vm, Arguments arguments) {
   const auto* iterator = arguments[0].as<SequenceIterator>();
   const bool has_more = iterator->index >= 0 && iterator->index < TRY(length_of(vm, iterator->sequence));
@@ -75,11 +56,6 @@ Value set_backward_state(Vm& vm, Arguments arguments) {
   return Value::none();
 }
 
-constexpr FunctionSpec forward_methods[] = {
-    {"__length_hint__()", forward_length_hint},
-    {"__reduce__()", reduce_forward},
-    {"__setstate__(state, /)", set_forward_state},
-};
 constexpr FunctionSpec backward_methods[] = {
     {"__length_hint__()", backward_length_hint},
     {"__reduce__()", reduce_backward},
@@ -231,7 +207,7 @@ constinit const TypeSpec list_iterator_type{
     .layout = Layout::list_iterator,
     .trace = trace_sequence_iterator,
     .next = next_forwards<List>,
-    .methods = forward_methods,
+    .methods = forward_iterator_methods,
 };
 
 constinit const TypeSpec tuple_iterator_type{
@@ -239,7 +215,7 @@ constinit const TypeSpec tuple_iterator_type{
     .layout = Layout::tuple_iterator,
     .trace = trace_sequence_iterator,
     .next = next_forwards<Tuple>,
-    .methods = forward_methods,
+    .methods = forward_iterator_methods,
 };
 
 constinit const TypeSpec list_reverse_iterator_type{

@@ -13,6 +13,7 @@
 #include "runtime/objects/set_table.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/protocols/containers.h"
+#include "runtime/protocols/length_hint.h"
 
 namespace viper {
 namespace {
@@ -103,6 +104,26 @@ bool extend_with_characters(Vm& vm, List* list, const Str* text) {
   return true;
 }
 
+bool extend_with_iterator(Vm& vm, List* list, Value iterator) {
+  for (const ItemReader reader(vm, iterator);;) {
+    const Value item = TRY(reader.next());
+    if (item.is_exhausted()) return true;
+    if (list->length == list->capacity) MUST(reserve(vm, list, list->length + 1));
+    list->set(list->length++, item);
+  }
+}
+
+// A script can see the order: `__iter__`, once, and then `__len__`.
+bool extend_after_asking(Vm& vm, List* list, Value iterable) {
+  const Value iterator = TRY(iterate(vm, iterable));
+  MUST(ask_length_hint(vm, iterable));
+  const bool is_scripted = class_of(vm, iterator)->overrides(Special::next);
+  if (!(is_scripted || iterator.is<Generator>()) || !Value(list).is_exact<List>())
+    return extend_with_iterator(vm, list, iterator);
+  MUST(call(vm, TRY(hidden_function(vm, "drain", is_scripted ? "drain_iterator" : "drain")), {iterator, list}));
+  return true;
+}
+
 }  // namespace
 
 List* new_list(Vm& vm, std::int64_t capacity) {
@@ -157,6 +178,7 @@ bool is_scripted_iterable(Vm& vm, Value iterable) {
 bool extend(Vm& vm, List* list, Value iterable) {
   if (iterable.is_exact<List>() || iterable.is_exact<Tuple>() || iterable == list)
     return extend_with_sequence(vm, list, iterable);
+  if (has_scripted_length_hint(vm, iterable)) return extend_after_asking(vm, list, iterable);
   if (is_scripted_iterable(vm, iterable) && Value(list).is_exact<List>()) {
     MUST(call(vm, TRY(hidden_function(vm, "drain", "drain")), {iterable, list}));
     return true;
@@ -177,12 +199,7 @@ bool extend(Vm& vm, List* list, Value iterable) {
 
   const Value iterator = TRY(iterate(vm, iterable));
   if (iterator.is<RangeIterator>()) return extend_with_range(vm, list, iterator.as<RangeIterator>());
-  for (const ItemReader reader(vm, iterator);;) {
-    const Value item = TRY(reader.next());
-    if (item.is_exhausted()) return true;
-    if (list->length == list->capacity) MUST(reserve(vm, list, list->length + 1));
-    list->set(list->length++, item);
-  }
+  return extend_with_iterator(vm, list, iterator);
 }
 
 List* to_list(Vm& vm, Value iterable) {

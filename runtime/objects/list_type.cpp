@@ -6,6 +6,7 @@
 #include "runtime/objects/int.h"
 #include "runtime/objects/sequence.h"
 #include "runtime/protocols/containers.h"
+#include "runtime/protocols/length_hint.h"
 #include "runtime/protocols/text.h"
 
 namespace viper {
@@ -140,7 +141,7 @@ bool assign_slice(Vm& vm, List* list, SliceBounds bounds, Value source) {
     if (!is_iterable(vm, source))
       return raise(vm, Error::TypeError,
                    bounds.step == 1 ? "can only assign an iterable" : "must assign iterable to extended slice");
-    source = TRY(to_list(vm, source));
+    source = TRY(to_list_from_iterator(vm, source));
   }
   bounds.fit_to(list->length);
   const std::int64_t count = size_of(source);

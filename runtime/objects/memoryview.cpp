@@ -1,17 +1,22 @@
 // One-dimensional views of another object's memory.
 //
-// Nothing tells an exporter when its last view dies, so it may be resized while viewed. A view therefore keeps
-// offsets, not pointers, and refuses to be used once the exporter's size has changed.
+// Nothing tells an exporter when its last view dies, so only a view that is certainly open can forbid resizing. A view
+// therefore keeps offsets, not pointers, and refuses to be used once the exporter's size has changed.
 #include "runtime/objects/memoryview.h"
+
+#include <utility>
 
 #include "runtime/gc/tracer.h"
 #include "runtime/modules/array.h"
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
+#include "runtime/objects/dict.h"
 #include "runtime/objects/float.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/iterators.h"
 #include "runtime/objects/list.h"
+#include "runtime/objects/module.h"
+#include "runtime/objects/resizing.h"
 #include "runtime/objects/slice.h"
 #include "runtime/objects/str_storage.h"
 #include "runtime/objects/tuple.h"
@@ -44,6 +49,7 @@ struct MemoryView : Object {
   std::int64_t exported_size;
   Extent extent;
   std::int64_t hash;  // 0 until computed; outlasts a release
+  bool is_entered;    // by a `with`, and so counted by its exporter
 };
 
 // An Extent that has just been checked against its exporter.
@@ -82,6 +88,7 @@ Value new_view(Vm& vm, Value source, const Extent& extent) {
   view->exporter.set(view, is_native(vm, source, memoryview_type) ? source.as<MemoryView>()->exporter.get() : source);
   view->exported_size = memory_of(vm, view->exporter)->size;
   view->extent = extent;
+  if (!view->exporter->is<Bytes>()) view->exporter->as_object()->flags |= has_been_viewed;
   return view;
 }
 
@@ -219,6 +226,7 @@ Value view_item(Vm& vm, Value self, Value key) {
 }
 
 bool assign_slice(Vm& vm, Value self, Slice* slice, Value value) {
+  MUST(items_of(vm, value));  // The slice may run script code, so they are read again after it.
   const Items target = TRY(slice_items(vm, self, slice));
   const Items source = TRY(items_of(vm, value));
   if (source.format != target.format || source.count != target.count)
@@ -332,12 +340,29 @@ Value cast(Vm& vm, Arguments arguments) {
 
 Value release(Vm&, Arguments arguments) {
   auto* view = arguments[0].as<MemoryView>();
+  if (std::exchange(view->is_entered, false)) --view->exporter->as_object()->spare;
   view->exporter.set(view, {});
   return Value::none();
 }
 
 Value enter(Vm& vm, Arguments arguments) {
-  return arguments[0].as<MemoryView>()->exporter ? arguments[0] : raise_released(vm);
+  auto* view = arguments[0].as<MemoryView>();
+  if (!view->exporter) return raise_released(vm);
+  Object* exporter = view->exporter->as_object();
+  if (!view->is_entered && (exporter->flags & has_been_viewed) != 0 && exporter->spare < UINT8_MAX) {
+    view->is_entered = true;
+    ++exporter->spare;
+  }
+  return view;
+}
+
+bool has_global_view(Vm& vm, Value exporter) {
+  const Value main = get_name(vm, vm.modules, "__main__");
+  if (!main.is<Module>()) return false;
+  for (std::int64_t at = 0; const DictEntry* entry = next_entry(main.as<Module>()->globals, at);)
+    if (is_native(vm, entry->value, memoryview_type) && entry->value.as<MemoryView>()->exporter.get() == exporter)
+      return true;
+  return false;
 }
 
 constexpr FunctionSpec view_methods[] = {
@@ -378,6 +403,16 @@ constexpr PropertySpec view_properties[] = {
 };
 
 }  // namespace
+
+bool check_views_allow_resizing(Vm& vm, Object* exporter) {
+  if (exporter->spare != 0 || has_global_view(vm, exporter)) {
+    return raise(vm, Error::BufferError,
+                 exporter->layout == Layout::bytearray ? "Existing exports of data: object cannot be re-sized"
+                                                       : "cannot resize an array that is exporting buffers");
+  }
+  exporter->flags &= ~has_been_viewed;
+  return true;
+}
 
 std::optional<ExportedMemory> memory_of(Vm& vm, Value value) {
   if (value.is<Bytes>()) return ExportedMemory{value.as<Bytes>()->data(), value.as<Bytes>()->length, 'B', true};

@@ -156,7 +156,10 @@ Value get_method_attribute(Vm& vm, Value self, Str* name) {
 
 Value reduce_method(Vm& vm, Arguments arguments) {
   const auto* method = arguments[0].as<BoundMethod>();
-  return new_tuple(vm, {class_of(vm, method), new_tuple(vm, {method->function, method->self})});
+  const Value name = TRY(get_attribute(vm, method->function, vm.name(Special::name)));
+  const Value getter = get_name(vm, vm.builtins, "getattr");
+  if (!getter) return raise(vm, Error::AttributeError, "getattr");
+  return new_tuple(vm, {getter, new_tuple(vm, {method->self, name})});
 }
 
 // Programs tell a method written in Python from the likes of `function.__call__` by this attribute.

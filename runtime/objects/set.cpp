@@ -348,7 +348,18 @@ Set* copy_set(Vm& vm, Set* set) {
 Set* set_intersection(Vm& vm, Set* set, Value iterable) {
   if (iterable == set) return copy_set(vm, set);
   Set* result = new_set(vm, set->layout);
-  const bool other_is_larger = is_any_set(iterable) && iterable.as<Set>()->length > set->length;
+  if (!is_any_set(iterable)) {
+    // It stops reading once it has found every member, so the iterable may be endless.
+    const Value iterator = TRY(iterate(vm, iterable));
+    for (Value item; !(item = TRY(next_item(vm, iterator))).is_exhausted();) {
+      const SetEntry member{.key = item, .hash = TRY(hash_of(vm, item))};
+      if (TRY(find_member(vm, set, member.key, member.hash)) == nullptr) continue;
+      MUST(add_member(vm, result, member));
+      if (result->length >= set->length) break;
+    }
+    return result;
+  }
+  const bool other_is_larger = iterable.as<Set>()->length > set->length;
   Set* searched = other_is_larger ? iterable.as<Set>() : set;
   MUST(for_each_hashed(vm, other_is_larger ? set : iterable, [&](SetEntry member) -> bool {
     return !TRY(has_member(vm, searched, member)) || add_member(vm, result, member);

@@ -151,6 +151,14 @@ Value combine_with_all(Vm& vm, Arguments arguments) {
 
 template <BinaryOperator operation>
 Value update_with_all(Vm& vm, Arguments arguments) {
+  if (operation == BinaryOperator::bit_and && arguments.count > 2) {
+    // The set stays as it was if any of them fails.
+    Set* common = arguments[0].as<Set>();
+    for (const Value other : arguments.positional().subspan(1))
+      common = TRY(combine_sets(vm, operation, common, other));
+    MUST(update_set_with(vm, operation, arguments[0].as<Set>(), common));
+    return Value::none();
+  }
   for (const Value other : arguments.positional().subspan(1))
     MUST(update_set_with(vm, operation, arguments[0].as<Set>(), other));
   return Value::none();
@@ -167,8 +175,9 @@ Value set_is_disjoint(Vm& vm, Arguments arguments) {
 Value set_is_subset(Vm& vm, Arguments arguments) {
   auto* set = arguments[0].as<Set>();
   if (is_any_set(arguments[1])) return compare_sets(vm, Comparison::less_equal, set, arguments[1]);
-  const Set* shared = TRY(set_intersection(vm, set, arguments[1]));
-  return Value::boolean(shared->length == set->length);
+  Set* other = new_set(vm, Layout::set);
+  MUST(set_update(vm, other, arguments[1]));
+  return compare_sets(vm, Comparison::less_equal, set, other);
 }
 
 Value set_is_superset(Vm& vm, Arguments arguments) {

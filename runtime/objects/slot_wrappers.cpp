@@ -6,6 +6,7 @@
 #include "runtime/objects/members.h"
 #include "runtime/objects/str.h"
 #include "runtime/protocols/attribute_rules.h"
+#include "runtime/protocols/concatenation.h"
 
 namespace viper {
 namespace {
@@ -111,12 +112,15 @@ Value call_wrapper(Vm& vm, Value callable, Arguments arguments) {
   const std::size_t count = wrapper->form == Form::special ? argument_count(special) : 1;
   MUST(check_count(vm, wrapper, rest, count, special == Special::get ? 2 : count));
   const auto operation = static_cast<BinaryOperator>(wrapper->index);
-  switch (wrapper->form) {
-    case Form::binary: return slots.binary(vm, operation, self, rest[0]);
-    case Form::reflected: return slots.binary(vm, operation, rest[0], self);
-    case Form::in_place: return slots.in_place(vm, operation, self, rest[0]);
-    default: return call_special(vm, slots, special, self, rest);
-  }
+  if (wrapper->form == Form::special) return call_special(vm, slots, special, self, rest);
+  const Value result =
+      wrapper->form == Form::reflected
+          ? slots.binary(vm, operation, rest[0], self)
+          : (wrapper->form == Form::binary ? slots.binary : slots.in_place)(vm, operation, self, rest[0]);
+  if (!result.is_not_implemented() || slots.length == nullptr) return result;
+  // A sequence's methods raise where its operators would give the other operand a turn.
+  if (operation == BinaryOperator::multiply) MUST(to_index_value(vm, rest[0]));
+  return operation == BinaryOperator::add ? raise_cannot_concatenate(vm, self, rest[0]) : result;
 }
 
 Value bind_wrapper(Vm& vm, Value self, Value instance, Class*) {

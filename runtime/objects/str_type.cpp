@@ -5,6 +5,7 @@
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/dict.h"
+#include "runtime/objects/forward_iterator.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/iterators.h"
 #include "runtime/objects/list.h"
@@ -264,8 +265,6 @@ Value next_character(Vm& vm, Value self) {
   return iterator->index < text->length ? character_str(vm, text->at(iterator->index++)) : Value::exhausted();
 }
 
-constexpr FunctionSpec str_iterator_methods[] = {{"__length_hint__()", text_iterator_length_hint}};
-
 }  // namespace
 
 constinit const TypeSpec str_type{
@@ -294,7 +293,7 @@ constinit const TypeSpec str_iterator_type{
     .layout = Layout::str_iterator,
     .trace = trace_text_iterator,
     .next = next_character,
-    .methods = str_iterator_methods,
+    .methods = forward_iterator_methods,
 };
 
 }  // namespace viper

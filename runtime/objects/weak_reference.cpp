@@ -41,6 +41,7 @@ Value construct_reference(Vm& vm, Class* type, Arguments arguments) {
 }
 
 bool initialize_reference(Vm& vm, Value, Arguments arguments) {
+  if (arguments.count == 0) return raise(vm, Error::TypeError, "__init__ expected at least 1 argument, got 0");
   if (arguments.keywords != nullptr) return raise(vm, Error::TypeError, "ref() takes no keyword arguments");
   return true;
 }

@@ -243,7 +243,8 @@ bool set_attribute_plainly(Vm& vm, Value object, Str* name, Value value) {
 bool set_class_attribute(Vm& vm, Value type, Str* name, Value value) {
   auto* target = type.as<Class>();
   if (details_of(target).is_immutable)
-    return raise(vm, Error::TypeError, "cannot set '{}' attribute of immutable type '{}'", name, target->name);
+    return raise(vm, Error::TypeError, "cannot set '{}' attribute of immutable type '{}'", name,
+                 full_name_of(vm, target));
   const Value inherited = find_in_class(vm, class_of(vm, type), name);
   if (inherited && has_setter(vm, inherited)) return set_through(vm, inherited, type, value);
   if (!value && !get_name(vm, target->attributes, name)) return raise_no_attribute(vm, type, name);

@@ -8,6 +8,7 @@
 #include "runtime/objects/int.h"
 #include "runtime/objects/iterators.h"
 #include "runtime/objects/list.h"
+#include "runtime/objects/reduce.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/attributes.h"
 #include "runtime/protocols/iteration.h"
@@ -26,6 +27,7 @@ struct SubscriptIterator : Object {
 Value next_subscript(Vm& vm, Value self) {
   auto* iterator = self.as<SubscriptIterator>();
   if (!iterator->sequence) return Value::exhausted();
+  if (iterator->index == INT64_MAX) return raise(vm, Error::OverflowError, "iter index too large");
   if (const Value item = get_item(vm, iterator->sequence, new_int(vm, iterator->index))) {
     ++iterator->index;
     return item;
@@ -45,7 +47,23 @@ Value count_subscripts_left(Vm& vm, Arguments arguments) {
   return new_int(vm, left < 0 ? 0 : left);
 }
 
-constexpr FunctionSpec subscript_iterator_methods[] = {{"__length_hint__()", count_subscripts_left}};
+Value reduce_subscript_iterator(Vm& vm, Arguments arguments) {
+  const auto* iterator = arguments[0].as<SubscriptIterator>();
+  if (!iterator->sequence) return reduce_to_builtin(vm, "iter", vm.empty_tuple);
+  return reduce_to_builtin(vm, "iter", iterator->sequence, new_int(vm, iterator->index));
+}
+
+Value set_next_subscript(Vm& vm, Arguments arguments) {
+  const std::int64_t index = TRY(to_int64(vm, arguments[1]));
+  arguments[0].as<SubscriptIterator>()->index = index < 0 ? 0 : index;
+  return Value::none();
+}
+
+constexpr FunctionSpec subscript_iterator_methods[] = {
+    {"__length_hint__()", count_subscripts_left},
+    {"__reduce__()", reduce_subscript_iterator},
+    {"__setstate__(state, /)", set_next_subscript},
+};
 
 constexpr TypeSpec subscript_iterator_type{
     .name = "iterator",
@@ -97,6 +115,7 @@ bool set_item(Vm& vm, Value container, Value key, Value value) {
   if (type->native->set_item != nullptr) return type->native->set_item(vm, container, key, value);
   if (type->overrides(Special::setitem) || type->overrides(Special::delitem))
     return raise(vm, Error::AttributeError, "{}", vm.name(special));
+  if (is_int(key) && type->native->length != nullptr) MUST(to_int64(vm, key, Error::IndexError));
   if (value)
     return raise(vm, Error::TypeError, "'{}' object does not support item assignment", type_name(vm, container));
   const bool is_indexed = has_index(vm, key) && (type->spec == nullptr || has_length(type));

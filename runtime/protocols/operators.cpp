@@ -7,6 +7,7 @@
 #include "runtime/objects/members.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
+#include "runtime/protocols/concatenation.h"
 #include "runtime/protocols/special_methods.h"
 
 namespace viper {
@@ -82,15 +83,12 @@ Value try_binary(Vm& vm, const Attempt& attempt, BinaryOperator operation, Value
   const auto is_last_resort = [&](Value operand, Form form) {
     return offer_of(vm, class_of(vm, operand), operation, form).is_last_resort;
   };
-  if (operation == BinaryOperator::add && is_last_resort(left, Form::plain)) {
-    const TypeSpec* native = shape_of(vm, left)->native;
-    if (native->layout == Layout::bytes || native->layout == Layout::bytearray)
-      return raise(vm, Error::TypeError, "can't concat {} to {}", type_name(vm, right), type_name(vm, left));
-    std::string_view name = native->name;
-    name.remove_prefix(name.rfind('.') + 1);
-    return raise(vm, Error::TypeError, "can only concatenate {} (not \"{}\") to {}", name, type_name(vm, right), name);
-  }
-  if (operation == BinaryOperator::multiply) {
+  if (operation == BinaryOperator::add && is_last_resort(left, Form::plain))
+    return raise_cannot_concatenate(vm, left, right);
+  // A container that cannot be repeated in place does not let the right operand speak.
+  const Class* type = class_of(vm, left);
+  const bool is_container = type->spec == nullptr || type->native->length != nullptr;
+  if (operation == BinaryOperator::multiply && !(in_place && is_container && !is_last_resort(left, Form::plain))) {
     const Value count = is_last_resort(left, Form::plain)        ? right
                         : is_last_resort(right, Form::reflected) ? left
                                                                  : Value();

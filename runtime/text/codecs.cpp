@@ -395,6 +395,8 @@ Str* decode(Vm& vm, std::string_view bytes, std::string_view encoding, std::stri
     if (problem == nullptr) {
       if (character != no_character) builder.append(character);
     } else if (!replace_undecodable(builder, rest.substr(0, size), errors)) {
+      if (errors == "xmlcharrefreplace")
+        return raise(vm, Error::TypeError, "don't know how to handle UnicodeDecodeError in error callback");
       if (!may_raise(errors)) return raise_unknown_handler(vm, errors);
       const std::int64_t start = rest.data() - bytes.data();
       return raise_codec_error(vm, Error::UnicodeDecodeError, codec.name, new_bytes(vm, bytes), start,

@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "runtime/modules/collections/deque.h"
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/float.h"
@@ -67,7 +68,7 @@ class PercentFormatter {
   }
 
   bool has_mapping() const {
-    if (values_.is<Tuple>() || values_.is<Str>()) return false;
+    if (values_.is<Tuple>() || values_.is<Str>() || is_native(vm_, values_, deque_type)) return false;
     if (!pattern_.is_str() && (values_.is<Bytes>() || values_.is<ByteArray>())) return false;
     return static_cast<bool>(find_special(vm_, values_, Special::getitem));
   }
@@ -214,7 +215,8 @@ class PercentFormatter {
   bool write_float(const Conversion& conversion, Value value) {
     Result<double> number = to_double(vm_, value);
     if (number.failed()) {
-      if (pattern_.is_str() || !catch_error(vm_, Error::TypeError)) return false;
+      if (pattern_.is_str() || !(catch_error(vm_, Error::TypeError) || catch_error(vm_, Error::OverflowError)))
+        return false;
       return raise(vm_, Error::TypeError, "float argument required, not {}", type_name(vm_, value));
     }
     const std::int64_t precision = conversion.precision < 0 ? 6 : conversion.precision;

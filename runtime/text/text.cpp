@@ -11,6 +11,7 @@
 #include "runtime/objects/slice.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/containers.h"
+#include "runtime/protocols/length_hint.h"
 #include "runtime/text/unicode.h"
 
 namespace viper {
@@ -217,15 +218,10 @@ Result<std::span<const Value>> items_to_join(Vm& vm, Value iterable) {
   if (iterable.is_exact<List>()) return iterable.as<List>()->span();
   if (iterable.is_exact<Tuple>()) return iterable.as<Tuple>()->span();
   if (!is_iterable(vm, iterable)) return raise(vm, Error::TypeError, "can only join an iterable");
-  return TRY(to_list(vm, iterable))->span();
+  return TRY(to_list_from_iterator(vm, iterable))->span();
 }
 
 void trace_text_iterator(Object* self, Tracer& tracer) { tracer.visit(static_cast<SequenceIterator*>(self)->sequence); }
-
-Value text_iterator_length_hint(Vm&, Arguments arguments) {
-  const auto* iterator = arguments[0].as<SequenceIterator>();
-  return Value::small_int(std::max<std::int64_t>(text_of(iterator->sequence).length - iterator->index, 0));
-}
 
 void append_hex_escape(std::string& ascii, char32_t character) {
   const int digits = character <= 0xFF ? 2 : character <= 0xFFFF ? 4 : 8;

@@ -105,7 +105,6 @@ Result<std::span<const Value>> items_to_join(Vm& vm, Value iterable);
 
 // For a SequenceIterator over any text.
 void trace_text_iterator(Object* self, Tracer& tracer);
-Value text_iterator_length_hint(Vm& vm, Arguments arguments);
 
 // Appends the shortest of \xhh, \uhhhh and \Uhhhhhhhh that fits.
 void append_hex_escape(std::string& ascii, char32_t character);

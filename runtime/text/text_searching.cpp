@@ -265,7 +265,9 @@ Value partition_from(Vm& vm, Arguments arguments, Side side) {
       side == Side::left ? find_first(text, separator, 0, text.length) : find_last(text, separator, 0, text.length);
   std::int64_t end = start + separator.length;
   if (start < 0) start = end = side == Side::left ? text.length : 0;
-  const Value middle = start == end ? text.slice(vm, 0, 0) : separator.whole(vm);
+  const Value middle = start == end                       ? text.slice(vm, 0, 0)
+                       : text.layout == Layout::bytearray ? separator.whole(vm)
+                                                          : arguments[1];
   return new_tuple(vm, {text.slice(vm, 0, start), middle, text.slice(vm, end, text.length)});
 }
 

@@ -174,7 +174,10 @@ Value ordered_dict_copy(Vm& vm, Arguments arguments) {
 Value ordered_dict_move_to_end(Vm& vm, Arguments arguments) {
   auto* dict = arguments[0].as<Dict>();
   const bool last = !arguments[2] || TRY(truth_of(vm, arguments[2]));
-  DictEntry* entry = TRY(find_entry(vm, dict, arguments[1], TRY(key_hash(vm, arguments[1]))));
+  DictEntry* entry =
+      dict->length == 0 ? nullptr : TRY(find_entry(vm, dict, arguments[1], TRY(key_hash(vm, arguments[1]))));
+  if (entry == nullptr && arguments[1].is_none())
+    return raise_with_argument(vm, exception_class(vm, Error::KeyError), {});
   if (entry == nullptr) return raise_key_error(vm, arguments[1]);
   (last ? move_entry_to_back : move_entry_to_front)(vm, dict, entry);
   return Value::none();

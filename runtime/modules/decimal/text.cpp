@@ -118,13 +118,24 @@ Result<std::string> to_text(Vm& vm, Number number, bool uses_capitals, Notation 
   return text;
 }
 
+// The `0` flag cannot come with an alignment, or twice.
+bool misuses_zero_flag(const Str* specification) {
+  const auto is_among = [&](std::int64_t index, std::u32string_view characters) {
+    return index < specification->length && characters.find(specification->at(index)) != std::u32string_view::npos;
+  };
+  const std::int64_t after_alignment = is_among(1, U"<>=^") ? 2 : is_among(0, U"<>=^") ? 1 : 0;
+  std::int64_t index = after_alignment;
+  while (is_among(index, U"+- z")) ++index;
+  return is_among(index, U"0") && (after_alignment != 0 || is_among(index + 1, U"0"));
+}
+
 Str* format(Vm& vm, Number number, const Settings& settings, Str* specification, Value subject) {
   const Result<FormatSpec> parsed =
       parse_format_spec(vm, specification, subject, settings.uses_capitals ? 'G' : 'g', '>');
   if (parsed.failed() && !catch_error(vm, Error::ValueError)) return Failure{};
   FormatSpec spec = *parsed;
-  if (parsed.failed() || spec.alternate || spec.grouping == '_' || spec.precision > largest_setting ||
-      std::u32string_view(U"eEfFgGn%").find(spec.type) == std::u32string_view::npos)
+  if (parsed.failed() || misuses_zero_flag(specification) || spec.alternate || spec.grouping == '_' ||
+      spec.precision > largest_setting || std::u32string_view(U"eEfFgGn%").find(spec.type) == std::u32string_view::npos)
     return raise(vm, Error::ValueError, "invalid format string");
 
   std::string text;

@@ -15,6 +15,7 @@ struct Selection : Object {
   Field<Tuple*> pool;     // the items; for a product, a tuple of them for each place
   std::int64_t* indices;  // a buffer
   std::int64_t size;      // of each result
+  std::int64_t given;     // how many results
   Progress progress;
 };
 
@@ -50,6 +51,7 @@ Value next_selection(Vm& vm, Value self) {
   if (selection.progress == Progress::running && !advance(selection)) selection.progress = Progress::finished;
   if (selection.progress == Progress::finished) return Value::exhausted();
   selection.progress = Progress::running;
+  ++selection.given;
   if (selection.size == 0) return vm.empty_tuple;
   Tuple* result = allocate_tuple(vm, selection.size);
   for (std::int64_t place = 0; place < selection.size; ++place) {
@@ -94,8 +96,9 @@ Value construct_combinations(Vm& vm, Class* type, Arguments arguments) {
   Value bound[2];
   MUST(bind_native(vm, with_replacement ? "combinations_with_replacement(iterable, r)" : "combinations(iterable, r)",
                    arguments, bound));
-  const std::int64_t size = TRY(checked_size(vm, bound[1]));
+  const Value given_size = new_int(vm, TRY(to_int64(vm, bound[1])));
   Tuple* pool = TRY(to_tuple(vm, bound[0]));
+  const std::int64_t size = TRY(checked_size(vm, given_size));
   const bool is_empty = with_replacement ? size > 0 && pool->length == 0 : size > pool->length;
   Selection* selection = TRY(new_selection(vm, type, pool, size, size, is_empty));
   return with_replacement ? selection : count_up(selection, size);
@@ -138,9 +141,34 @@ bool advance_permutation(Selection& selection) {
   return false;
 }
 
+// The state is the number of results given so far, which unlike the indices cannot be invalid.
+Value reduce_selection(Vm& vm, Arguments arguments) {
+  const auto* selection = arguments[0].as<Selection>();
+  Tuple* given = is_native(vm, selection, product_type)
+                     ? selection->pool.get()
+                     : new_tuple(vm, {selection->pool, new_int(vm, selection->size)});
+  return recipe_for(vm, selection, given, new_int(vm, selection->given));
+}
+
+Value skip_results(Vm& vm, Arguments arguments) {
+  const Value self = arguments[0];
+  const std::int64_t count = TRY(to_int64(vm, arguments[1]));
+  while (self.as<Selection>()->given < count && !shape_of(vm, self)->native->next(vm, self).is_exhausted())
+    MUST(poll(vm));
+  return Value::none();
+}
+
+constexpr FunctionSpec selection_methods[] = {{"__reduce__()", reduce_selection},
+                                              {"__setstate__(state, /)", skip_results}};
+
 constexpr TypeSpec selection_spec(const char* name, Value (*construct)(Vm&, Class*, Arguments),
                                   Value (*next)(Vm&, Value)) {
-  return {.name = name, .can_subclass = true, .trace = trace_selection, .construct = construct, .next = next};
+  return {.name = name,
+          .can_subclass = true,
+          .trace = trace_selection,
+          .construct = construct,
+          .next = next,
+          .methods = selection_methods};
 }
 
 }  // namespace

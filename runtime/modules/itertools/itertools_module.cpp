@@ -4,6 +4,7 @@
 #include "runtime/objects/int.h"
 #include "runtime/objects/sequence.h"
 #include "runtime/protocols/calls.h"
+#include "runtime/protocols/iteration.h"
 #include "runtime/protocols/operators.h"
 #include "runtime/protocols/text.h"
 
@@ -58,7 +59,7 @@ Value next_count(Vm& vm, Value self) {
 
 Value reduce_count(Vm& vm, Arguments arguments) {
   const auto* count = arguments[0].as<Count>();
-  return new_tuple(vm, {class_of(vm, count), new_tuple(vm, {count->next, count->step})});
+  return recipe_for(vm, count, new_tuple(vm, {count->next, count->step}));
 }
 
 constexpr FunctionSpec count_methods[] = {{"__reduce__()", reduce_count}};
@@ -112,7 +113,7 @@ Value repeat_length_hint(Vm& vm, Arguments arguments) {
 Value reduce_repeat(Vm& vm, Arguments arguments) {
   const auto* repeat = arguments[0].as<Repeat>();
   const Value given[] = {repeat->item, new_int(vm, repeat->remaining)};
-  return new_tuple(vm, {class_of(vm, repeat), new_tuple(vm, std::span(given, repeat->remaining < 0 ? 1 : 2))});
+  return recipe_for(vm, repeat, new_tuple(vm, std::span(given, repeat->remaining < 0 ? 1 : 2)));
 }
 
 constexpr FunctionSpec repeat_methods[] = {{"__length_hint__()", repeat_length_hint}, {"__reduce__()", reduce_repeat}};
@@ -136,6 +137,7 @@ struct Adapter : Object {
     if (!is_item(item)) source.set(this, Value());
     return item;
   }
+  Value rest(Vm& vm) const { return source ? source.get() : vm.empty_tuple; }
 };
 
 template <class T>
@@ -190,7 +192,7 @@ Value reduce_cycle(Vm& vm, Arguments arguments) {
   const Value rest =
       cycle->source ? cycle->source.get() : new_sequence_iterator(vm, Layout::list_iterator, cycle->seen, cycle->index);
   Tuple* state = new_tuple(vm, {cycle->seen, Value::boolean(!cycle->source || cycle->has_seen_all)});
-  return new_tuple(vm, {class_of(vm, cycle), new_tuple(vm, {rest}), state});
+  return recipe_for(vm, cycle, new_tuple(vm, {rest}), state);
 }
 
 Value set_cycle_state(Vm& vm, Arguments arguments) {
@@ -240,8 +242,26 @@ Value next_accumulated(Vm& vm, Value self) {
   return item;
 }
 
+// The state is the total, if there is one, and whether it is still to be given.
+Value reduce_accumulate(Vm& vm, Arguments arguments) {
+  const auto* sums = arguments[0].as<Accumulate>();
+  const Value state = sums->total ? new_tuple(vm, {sums->total, Value::boolean(sums->owes_initial)}) : Value();
+  return recipe_for(vm, sums, new_tuple(vm, {sums->source, sums->function ? sums->function.get() : Value::none()}),
+                    state);
+}
+
+Value set_accumulate_state(Vm& vm, Arguments arguments) {
+  auto* sums = arguments[0].as<Accumulate>();
+  const Tuple* state = TRY(checked_state(vm, arguments[1], 2));
+  sums->total.set(sums, state->at(0));
+  sums->owes_initial = TRY(truth_of(vm, state->at(1)));
+  return Value::none();
+}
+
+constexpr FunctionSpec accumulate_methods[] = {{"__reduce__()", reduce_accumulate},
+                                               {"__setstate__(state, /)", set_accumulate_state}};
 constexpr TypeSpec accumulate_type = adapter_spec<Accumulate, &Accumulate::function, &Accumulate::total>(
-    "itertools.accumulate", construct_accumulate, next_accumulated);
+    "itertools.accumulate", construct_accumulate, next_accumulated, accumulate_methods);
 
 // chain
 
@@ -276,8 +296,30 @@ Value next_in_chain(Vm& vm, Value self) {
   }
 }
 
+// The state is the iterator of iterables, and then the current iterator if there is one.
+Value reduce_chain(Vm& vm, Arguments arguments) {
+  const auto* chain = arguments[0].as<Chain>();
+  const Value state[] = {chain->source, chain->current};
+  return recipe_for(vm, chain, vm.empty_tuple,
+                    chain->source ? new_tuple(vm, std::span(state, chain->current ? 2 : 1)) : Value());
+}
+
+Value set_chain_state(Vm& vm, Arguments arguments) {
+  auto* chain = arguments[0].as<Chain>();
+  const Value state = arguments[1];
+  const bool has_current = state.is<Tuple>() && size_of(state) == 2;
+  for (const Value iterator : TRY(checked_state(vm, state, has_current ? 2 : 1))->span())
+    if (!is_iterator(vm, iterator)) return raise(vm, Error::TypeError, "Arguments must be iterators.");
+  chain->source.set(chain, item_of(state, 0));
+  chain->current.set(chain, has_current ? item_of(state, 1) : Value());
+  return Value::none();
+}
+
 constexpr FunctionSpec chain_methods[] = {
-    {"from_iterable(iterable, /)", chain_from_iterable, MethodKind::class_method}};
+    {"from_iterable(iterable, /)", chain_from_iterable, MethodKind::class_method},
+    {"__reduce__()", reduce_chain},
+    {"__setstate__(state, /)", set_chain_state},
+};
 constexpr TypeSpec chain_type{
     .name = "itertools.chain",
     .can_subclass = true,
@@ -312,8 +354,14 @@ Value next_selected(Vm& vm, Value self) {
   }
 }
 
-constexpr TypeSpec compress_type =
-    adapter_spec<Compress, &Compress::selectors>("itertools.compress", construct_compress, next_selected);
+Value reduce_compress(Vm& vm, Arguments arguments) {
+  const auto* compress = arguments[0].as<Compress>();
+  return recipe_for(vm, compress, new_tuple(vm, {compress->source, compress->selectors}));
+}
+
+constexpr FunctionSpec compress_methods[] = {{"__reduce__()", reduce_compress}};
+constexpr TypeSpec compress_type = adapter_spec<Compress, &Compress::selectors>(
+    "itertools.compress", construct_compress, next_selected, compress_methods);
 
 // dropwhile, takewhile, filterfalse and starmap, which all take a function and an iterable
 
@@ -367,9 +415,23 @@ Value next_starred(Vm& vm, Value self) {
   return call_unpacked(vm, applier->function, arguments->span(), nullptr);
 }
 
+Value reduce_applier(Vm& vm, Arguments arguments) {
+  const auto* applier = arguments[0].as<Applier>();
+  return recipe_for(vm, applier, new_tuple(vm, {applier->function, applier->source}),
+                    Value::boolean(applier->has_met_false));
+}
+
+Value set_applier_state(Vm& vm, Arguments arguments) {
+  arguments[0].as<Applier>()->has_met_false = TRY(truth_of(vm, arguments[1]));
+  return Value::none();
+}
+
+constexpr FunctionSpec applier_methods[] = {{"__reduce__()", reduce_applier},
+                                            {"__setstate__(state, /)", set_applier_state}};
+
 template <const char* signature>
 constexpr TypeSpec applier_spec(const char* name, Value (*next)(Vm&, Value)) {
-  return adapter_spec<Applier, &Applier::function>(name, construct_applier<signature>, next);
+  return adapter_spec<Applier, &Applier::function>(name, construct_applier<signature>, next, applier_methods);
 }
 
 constexpr char drop_while_signature[] = "dropwhile(predicate, iterable, /)";
@@ -394,7 +456,9 @@ struct Islice : Adapter {
 Result<std::int64_t> islice_bound(Vm& vm, Value given, std::int64_t if_none) {
   if (given.is_absent_or_none()) return if_none;
   std::int64_t number = 0;
-  return has_index(vm, given) && int_to_int64(TRY(to_index_value(vm, given)), number) ? number : -1;
+  const Value integer = to_index_value(vm, given);
+  if (!integer) MUST(catch_error(vm, Error::TypeError));
+  return integer && int_to_int64(integer, number) ? number : -1;
 }
 
 Value construct_islice(Vm& vm, Class* type, Arguments arguments) {
@@ -426,7 +490,19 @@ Value next_in_slice(Vm& vm, Value self) {
   return item;
 }
 
-constexpr TypeSpec islice_type = adapter_spec<Islice>("itertools.islice", construct_islice, next_in_slice);
+Value reduce_islice(Vm& vm, Arguments arguments) {
+  const auto* slice = arguments[0].as<Islice>();
+  const auto from_here = [&](std::int64_t place) {
+    return new_int(vm, place > slice->position ? place - slice->position : 0);
+  };
+  return recipe_for(
+      vm, slice,
+      new_tuple(vm, {slice->rest(vm), from_here(slice->wanted), from_here(slice->stop), new_int(vm, slice->step)}));
+}
+
+constexpr FunctionSpec islice_methods[] = {{"__reduce__()", reduce_islice}};
+constexpr TypeSpec islice_type =
+    adapter_spec<Islice>("itertools.islice", construct_islice, next_in_slice, islice_methods);
 
 // pairwise
 
@@ -491,12 +567,28 @@ Value next_zipped(Vm& vm, Value self) {
   return result;
 }
 
+Value reduce_zip_longest(Vm& vm, Arguments arguments) {
+  const auto* zip = arguments[0].as<ZipLongest>();
+  Tuple* sources = allocate_tuple(vm, zip->sources->length);
+  for (std::int64_t index = 0; index < sources->length; ++index)
+    sources->set(index, zip->sources->at(index) ? zip->sources->at(index) : vm.empty_tuple);
+  return recipe_for(vm, zip, sources, zip->filler);
+}
+
+Value set_filler(Vm&, Arguments arguments) {
+  arguments[0].as<ZipLongest>()->filler.set(arguments[0].as_object(), arguments[1]);
+  return Value::none();
+}
+
+constexpr FunctionSpec zip_longest_methods[] = {{"__reduce__()", reduce_zip_longest},
+                                                {"__setstate__(state, /)", set_filler}};
 constexpr TypeSpec zip_longest_type{
     .name = "itertools.zip_longest",
     .can_subclass = true,
     .trace = trace_fields<ZipLongest, &ZipLongest::sources, &ZipLongest::filler>,
     .construct = construct_zip_longest,
     .next = next_zipped,
+    .methods = zip_longest_methods,
 };
 
 constexpr FunctionSpec functions[] = {{"tee(iterable, n=, /)", tee}};
