@@ -298,7 +298,7 @@ vjit_status vjit_set_loader(vjit_vm* api, vjit_callback loader, void* context, v
 
 vjit_status vjit_return(vjit_vm* api, vjit_value value) {
   CallbackFrame* frame = running_callback(api);
-  return enter(api, Access::data, [=](Vm&) -> bool {
+  return enter(api, Access::data, [&](Vm&) -> bool {
     if (frame == nullptr) return misuse(*api, "vjit_return is for a running callback");
     frame->result = TRY(receive(*api, value));
     return true;
@@ -307,7 +307,7 @@ vjit_status vjit_return(vjit_vm* api, vjit_value value) {
 
 vjit_status vjit_argument(vjit_vm* api, size_t index, vjit_value* result) {
   const CallbackFrame* frame = running_callback(api);
-  return enter_for(api, Access::data, result, [=](Vm&) -> Value {
+  return enter_for(api, Access::data, result, [&](Vm&) -> Value {
     if (frame == nullptr || index >= frame->arguments.count)
       return misuse(*api, "no running callback has that argument");
     return frame->arguments.values[index];
@@ -315,7 +315,7 @@ vjit_status vjit_argument(vjit_vm* api, size_t index, vjit_value* result) {
 }
 
 vjit_status vjit_define_class(vjit_vm* api, vjit_value module, const vjit_class* type, vjit_value* result) {
-  return enter_for(api, Access::script, result, [=](Vm&) -> Value {
+  return enter_for(api, Access::script, result, [&](Vm&) -> Value {
     MUST(require(*api, type != nullptr, "the class"));
     return define_class(*api, TRY(receive_module(*api, module)), *type);
   });
@@ -354,7 +354,7 @@ vjit_status vjit_revoke(vjit_vm* api, vjit_value object) {
     revoke(api->host, memory->lease);
     return VJIT_OK;
   }
-  return enter(api, Access::raises, [=](Vm& vm) -> bool {
+  return enter(api, Access::raises, [&](Vm& vm) -> bool {
     return raise(vm, Error::TypeError, "only a host object or array can be revoked, not {}",
                  type_name(vm, TRY(receive(*api, object))));
   });

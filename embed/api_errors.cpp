@@ -119,17 +119,17 @@ vjit_status vjit_last_exception(vjit_vm* api, vjit_value* result) {
 
 vjit_status vjit_raise(vjit_vm* api, const char* type, const char* message) {
   return raise_from_host(api, Access::raises,
-                         [=](Vm& vm) -> bool { return raise_by_name(vm, type != nullptr ? type : "", message); });
+                         [&](Vm& vm) -> bool { return raise_by_name(vm, type != nullptr ? type : "", message); });
 }
 
 vjit_status vjit_raise_value(vjit_vm* api, vjit_value exception) {
-  return raise_from_host(api, Access::data, [=](Vm& vm) -> bool {
+  return raise_from_host(api, Access::data, [&](Vm& vm) -> bool {
     return raise_exception(vm, TRY(exception_to_raise(vm, TRY(receive(*api, exception)), {})));
   });
 }
 
 vjit_status vjit_raise_again(vjit_vm* api, const vjit_error* error) {
-  return raise_from_host(api, Access::raises, [=](Vm& vm) -> bool {
+  return raise_from_host(api, Access::raises, [&](Vm& vm) -> bool {
     MUST(require(*api, error != nullptr, "the error"));
     if (error->serial != 0 && error->serial == api->last.error.serial) return raise_last(*api);
     return raise_by_name(vm, error->type != nullptr ? error->type : "", error->message);
@@ -138,7 +138,7 @@ vjit_status vjit_raise_again(vjit_vm* api, const vjit_error* error) {
 
 vjit_status vjit_blame_argument(vjit_vm* api, size_t index) {
   const HostFunction* function = api != nullptr ? api->running_function() : nullptr;
-  return raise_from_host(api, Access::raises, [=](Vm& vm) -> bool {
+  return raise_from_host(api, Access::raises, [&](Vm& vm) -> bool {
     if (function == nullptr || api->handles.last_exception().is_none())
       return misuse(*api, "vjit_blame_argument is for a callback in which something has failed");
     static_cast<void>(raise_last(*api));

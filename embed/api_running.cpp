@@ -45,9 +45,15 @@ namespace {
   if (count > few) return call_with_many(api, callable, {given, count}, nullptr);
   std::uint64_t words[few];  // rather than Values, which would all be cleared first
   for (std::size_t index = 0; index < count; ++index) words[index] = TRY(receive(api, given[index])).bits();
-  const Arguments arguments{reinterpret_cast<const Value*>(words), count};
-  if (callable.is<Function>()) return api.machine->interpreter.call_function(callable.as<Function>(), arguments);
-  return call(api.vm(), callable, arguments);
+  const auto* values = reinterpret_cast<const Value*>(words);
+  if (callable.is<Function>()) return api.machine->interpreter.call_function(callable.as<Function>(), {values, count});
+  return call(api.vm(), callable, Arguments{values, count});
+}
+
+[[gnu::noinline]] vjit_status call_from_anywhere(vjit_vm* api, vjit_value callable, const vjit_value* arguments,
+                                                 size_t count, vjit_value* result) {
+  return enter_for(api, Access::script, result,
+                   [&](Vm&) -> Value { return call_with(*api, TRY(receive(*api, callable)), arguments, count); });
 }
 
 Dict* globals_of(vjit_vm& api, Value scope) {
@@ -71,7 +77,7 @@ Value execute(vjit_vm& api, const vjit_source& source) {
 }
 
 vjit_status execute_text(vjit_vm* api, const char* text, vjit_source_mode mode, vjit_value* result) {
-  return enter_for(api, Access::script, result, [=](Vm&) -> Value {
+  return enter_for(api, Access::script, result, [&](Vm&) -> Value {
     MUST(require(*api, text != nullptr, "the source"));
     return execute(*api, {text, std::strlen(text), nullptr, mode, vjit_none()});
   });
@@ -102,7 +108,7 @@ Module* find_or_make_module(vjit_vm& api, std::string_view dotted_name) {
 // Source.
 
 vjit_status vjit_execute(vjit_vm* api, const vjit_source* source, vjit_value* result) {
-  return enter_for(api, Access::script, result, [=](Vm&) -> Value {
+  return enter_for(api, Access::script, result, [&](Vm&) -> Value {
     MUST(require(*api, source != nullptr, "the source"));
     return execute(*api, *source);
   });
@@ -115,7 +121,7 @@ vjit_status vjit_eval(vjit_vm* api, const char* expression, vjit_value* result) 
 }
 
 vjit_status vjit_run_file(vjit_vm* api, const char* path) {
-  return enter_for(api, Access::script, nullptr, [=](Vm& vm) -> Value {
+  return enter_for(api, Access::script, nullptr, [&](Vm& vm) -> Value {
     MUST(require(*api, path != nullptr, "the path"));
     std::string text;
     if (const int error_number = read_file(path, text)) return raise_os_error(vm, error_number, new_str(vm, path));
@@ -126,7 +132,7 @@ vjit_status vjit_run_file(vjit_vm* api, const char* path) {
 // Globals.
 
 vjit_status vjit_get_global(vjit_vm* api, const char* name, vjit_value* result) {
-  return enter_for(api, Access::data, result, [=](Vm& vm) -> Value {
+  return enter_for(api, Access::data, result, [&](Vm& vm) -> Value {
     Str* interned = TRY(receive_name(*api, name));
     for (Dict* names : {api->main->globals.get(), vm.builtins})
       if (const Value found = get_name(vm, names, interned)) return found;
@@ -135,7 +141,7 @@ vjit_status vjit_get_global(vjit_vm* api, const char* name, vjit_value* result) 
 }
 
 vjit_status vjit_set_global(vjit_vm* api, const char* name, vjit_value value) {
-  return enter(api, Access::script, [=](Vm& vm) -> bool {
+  return enter(api, Access::script, [&](Vm& vm) -> bool {
     set_name(vm, api->main->globals, TRY(receive_name(*api, name)), TRY(receive(*api, value)));
     return true;
   });
@@ -145,14 +151,20 @@ vjit_status vjit_set_global(vjit_vm* api, const char* name, vjit_value value) {
 
 vjit_status vjit_call(vjit_vm* api, vjit_value callable, const vjit_value* arguments, size_t count,
                       vjit_value* result) {
-  return enter_for(api, Access::script, result, [=] [[gnu::always_inline]] (Vm&) -> Value {
-    return call_with(*api, TRY(receive(*api, callable)), arguments, count);
+  if (!is_idle(api) || result == nullptr) [[unlikely]]
+    return call_from_anywhere(api, callable, arguments, count, result);
+  // The call that a host makes for every frame or request, with all of it inlined.
+  const vjit_status status = enter_idle(*api, [&](Vm&) __attribute__((always_inline)) -> bool {
+    *result = give(*api, TRY(call_with(*api, TRY(receive(*api, callable)), arguments, count)));
+    return true;
   });
+  if (status != VJIT_OK) *result = vjit_none();
+  return status;
 }
 
 vjit_status vjit_call_keywords(vjit_vm* api, vjit_value callable, const vjit_value* arguments,
                                const char* const* keywords, size_t count, vjit_value* result) {
-  return enter_for(api, Access::script, result, [=](Vm&) -> Value {
+  return enter_for(api, Access::script, result, [&](Vm&) -> Value {
     MUST(require(*api, arguments != nullptr || count == 0, "the arguments"));
     return call_with_many(*api, TRY(receive(*api, callable)), {arguments, count}, keywords);
   });
@@ -160,7 +172,7 @@ vjit_status vjit_call_keywords(vjit_vm* api, vjit_value callable, const vjit_val
 
 vjit_status vjit_call_method(vjit_vm* api, vjit_value object, const char* name, const vjit_value* arguments,
                              size_t count, vjit_value* result) {
-  return enter_for(api, Access::script, result, [=](Vm& vm) -> Value {
+  return enter_for(api, Access::script, result, [&](Vm& vm) -> Value {
     const Value method = TRY(get_attribute(vm, TRY(receive(*api, object)), TRY(receive_name(*api, name))));
     return call_with(*api, method, arguments, count);
   });
@@ -170,12 +182,12 @@ vjit_status vjit_call_method(vjit_vm* api, vjit_value object, const char* name, 
 
 vjit_status vjit_iterate(vjit_vm* api, vjit_value iterable, vjit_value* result) {
   return enter_for(api, Access::script, result,
-                   [=](Vm& vm) -> Value { return iterate(vm, TRY(receive(*api, iterable))); });
+                   [&](Vm& vm) -> Value { return iterate(vm, TRY(receive(*api, iterable))); });
 }
 
 vjit_status vjit_resume(vjit_vm* api, vjit_value generator, vjit_value sent, vjit_value* result, bool* finished) {
   if (finished != nullptr) *finished = true;
-  return enter_for(api, Access::script, result, [=](Vm& vm) -> Value {
+  return enter_for(api, Access::script, result, [&](Vm& vm) -> Value {
     const Delegated step = delegate_to(vm, TRY(receive(*api, generator)), TRY(receive(*api, sent)));
     if (finished != nullptr && step.value) *finished = step.is_finished;
     return step.value;
@@ -185,14 +197,14 @@ vjit_status vjit_resume(vjit_vm* api, vjit_value generator, vjit_value sent, vji
 // Modules.
 
 vjit_status vjit_module(vjit_vm* api, const char* name, vjit_value* result) {
-  return enter_for(api, Access::script, result, [=](Vm&) -> Value {
+  return enter_for(api, Access::script, result, [&](Vm&) -> Value {
     MUST(require(*api, name != nullptr, "a name"));
     return find_or_make_module(*api, name);
   });
 }
 
 vjit_status vjit_import(vjit_vm* api, const char* name, vjit_value* result) {
-  return enter_for(api, Access::script, result, [=](Vm& vm) -> Value {
+  return enter_for(api, Access::script, result, [&](Vm& vm) -> Value {
     Str* interned = TRY(receive_name(*api, name));
     const Value package = TRY(import_name(vm, interned, api->main->globals, Value::none(), 0));
     const Value module = get_name(vm, vm.modules, interned);
@@ -201,7 +213,7 @@ vjit_status vjit_import(vjit_vm* api, const char* name, vjit_value* result) {
 }
 
 vjit_status vjit_add_import_folder(vjit_vm* api, const char* folder) {
-  return enter(api, Access::script, [=](Vm& vm) -> bool {
+  return enter(api, Access::script, [&](Vm& vm) -> bool {
     MUST(require(*api, folder != nullptr, "the folder"));
     if (!vm.grants.disk_imports) return misuse(*api, "this VM was not granted disk imports");
     const Value path = sys_attribute(vm, "path");

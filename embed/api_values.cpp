@@ -144,7 +144,7 @@ vjit_value give_converted(const HostType& type, const Converted& converted, vjit
 // Handles.
 
 vjit_status vjit_retain(vjit_vm* api, vjit_value value, vjit_value* result) {
-  return enter_for(api, Access::data, result, [=](Vm&) { return receive(*api, value); });
+  return enter_for(api, Access::data, result, [&](Vm&) { return receive(*api, value); });
 }
 
 void vjit_release(vjit_vm* api, vjit_value value) {
@@ -222,40 +222,40 @@ vjit_status vjit_to_string(vjit_vm* vm, vjit_value value, const char** text, siz
 // Objects.
 
 vjit_status vjit_get_attribute(vjit_vm* api, vjit_value object, const char* name, vjit_value* result) {
-  return enter_for(api, Access::script, result, [=](Vm& vm) -> Value {
+  return enter_for(api, Access::script, result, [&](Vm& vm) -> Value {
     return get_attribute(vm, TRY(receive(*api, object)), TRY(receive_name(*api, name)));
   });
 }
 
 vjit_status vjit_set_attribute(vjit_vm* api, vjit_value object, const char* name, vjit_value value) {
-  return enter(api, Access::script, [=](Vm& vm) -> bool {
+  return enter(api, Access::script, [&](Vm& vm) -> bool {
     return set_attribute(vm, TRY(receive(*api, object)), TRY(receive_name(*api, name)), TRY(receive(*api, value)));
   });
 }
 
 vjit_status vjit_has_attribute(vjit_vm* api, vjit_value object, const char* name, bool* result) {
   put(result, false);
-  return enter(api, Access::script, [=](Vm& vm) -> bool {
+  return enter(api, Access::script, [&](Vm& vm) -> bool {
     put(result, static_cast<bool>(TRY(find_attribute(vm, TRY(receive(*api, object)), TRY(receive_name(*api, name))))));
     return true;
   });
 }
 
 vjit_status vjit_get_item(vjit_vm* api, vjit_value container, vjit_value key, vjit_value* result) {
-  return enter_for(api, Access::script, result, [=](Vm& vm) -> Value {
+  return enter_for(api, Access::script, result, [&](Vm& vm) -> Value {
     return get_item(vm, TRY(receive(*api, container)), TRY(receive(*api, key)));
   });
 }
 
 vjit_status vjit_set_item(vjit_vm* api, vjit_value container, vjit_value key, vjit_value value) {
-  return enter(api, Access::script, [=](Vm& vm) -> bool {
+  return enter(api, Access::script, [&](Vm& vm) -> bool {
     return set_item(vm, TRY(receive(*api, container)), TRY(receive(*api, key)), TRY(receive(*api, value)));
   });
 }
 
 vjit_status vjit_length(vjit_vm* api, vjit_value container, size_t* result) {
   put(result, 0);
-  return enter(api, Access::script, [=](Vm& vm) -> bool {
+  return enter(api, Access::script, [&](Vm& vm) -> bool {
     put(result, static_cast<size_t>(TRY(length_of(vm, TRY(receive(*api, container))))));
     return true;
   });
@@ -263,38 +263,38 @@ vjit_status vjit_length(vjit_vm* api, vjit_value container, size_t* result) {
 
 vjit_status vjit_truth(vjit_vm* api, vjit_value value, bool* result) {
   put(result, false);
-  return enter(api, Access::script, [=](Vm& vm) -> bool {
+  return enter(api, Access::script, [&](Vm& vm) -> bool {
     put(result, TRY(truth_of(vm, TRY(receive(*api, value)))));
     return true;
   });
 }
 
 vjit_status vjit_str(vjit_vm* api, vjit_value value, vjit_value* result) {
-  return enter_for(api, Access::script, result, [=](Vm& vm) -> Value { return str_of(vm, TRY(receive(*api, value))); });
+  return enter_for(api, Access::script, result, [&](Vm& vm) -> Value { return str_of(vm, TRY(receive(*api, value))); });
 }
 
 vjit_status vjit_repr(vjit_vm* api, vjit_value value, vjit_value* result) {
   return enter_for(api, Access::script, result,
-                   [=](Vm& vm) -> Value { return repr_of(vm, TRY(receive(*api, value))); });
+                   [&](Vm& vm) -> Value { return repr_of(vm, TRY(receive(*api, value))); });
 }
 
 vjit_status vjit_type_name(vjit_vm* api, vjit_value value, vjit_value* result) {
   return enter_for(api, Access::data, result,
-                   [=](Vm& vm) -> Value { return class_of(vm, TRY(receive(*api, value)))->name; });
+                   [&](Vm& vm) -> Value { return class_of(vm, TRY(receive(*api, value)))->name; });
 }
 
 // Containers.
 
 vjit_status vjit_new_container(vjit_vm* api, vjit_container container, const vjit_value* items, size_t count,
                                vjit_value* result) {
-  return enter_for(api, Access::data, result, [=](Vm&) -> Value {
+  return enter_for(api, Access::data, result, [&](Vm&) -> Value {
     MUST(require(*api, items != nullptr || count == 0, "the items"));
     return new_container(*api, container, {items, count});
   });
 }
 
 vjit_status vjit_for_each(vjit_vm* api, vjit_value iterable, vjit_visitor visit, void* context) {
-  return enter(api, Access::data, [=](Vm& vm) -> bool {
+  return enter(api, Access::data, [&](Vm& vm) -> bool {
     MUST(require(*api, visit != nullptr, "the visitor"));
     const Value items = TRY(receive(*api, iterable));
     if (items.is<Str>() || !is_iterable(vm, items))
@@ -304,7 +304,7 @@ vjit_status vjit_for_each(vjit_vm* api, vjit_value iterable, vjit_visitor visit,
 }
 
 vjit_status vjit_for_each_pair(vjit_vm* api, vjit_value dict, vjit_visitor visit, void* context) {
-  return enter(api, Access::data, [=](Vm& vm) -> bool {
+  return enter(api, Access::data, [&](Vm& vm) -> bool {
     MUST(require(*api, visit != nullptr, "the visitor"));
     const Value items = TRY(receive(*api, dict));
     if (!items.is<Dict>()) return raise(vm, Error::TypeError, "value must be dict, not {}", class_of(vm, items)->name);

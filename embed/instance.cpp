@@ -117,6 +117,29 @@ void close(vjit_vm& api) {
   vjit_let_go(&api);
 }
 
+vjit_status enter_nested(vjit_vm& api, Access access, ErasedBody run, const void* body) {
+  const HostCall call(*api.machine);
+  Vm& vm = api.vm();
+  HostFunction* const running = api.host.running_function;
+  Exception* const raised = std::exchange(vm.execution.pending, nullptr);
+  bool succeeded = false;
+  if (running != nullptr && running->is_leaf && access == Access::script) {
+    static_cast<void>(misuse(api, running->name + "() was declared a leaf, so it may not call back into the VM"));
+  } else {
+    const int pins = running != nullptr && running->direct != nullptr && running->takes_memory ? 1 : 0;
+    if (access != Access::raises) note_reentry(api);
+    api.host.pins += pins;
+    succeeded = run(body, vm);
+    api.host.pins -= pins;
+  }
+  const vjit_status status = succeeded ? VJIT_OK : note_failure(api);
+  api.host.running_function = running;
+  vm.execution.pending = raised;
+  // The host function cannot swallow a stop.
+  if (running != nullptr && vm.execution.is_stopping()) static_cast<void>(raise_stop(vm, vm.execution.stop));
+  return status;
+}
+
 template <class Action>
 void from_any_thread(vjit_vm* api, Action action) {
   if (api == nullptr) return;
@@ -148,26 +171,10 @@ void note_reentry(vjit_vm& api) {
     running->note_reentry(api.vm());
 }
 
-vjit_status run_nested(vjit_vm& api, Access access, bool (*run)(void* body, Vm& vm), void* body) {
-  Vm& vm = api.vm();
-  HostFunction* const running = api.host.running_function;
-  Exception* const raised = std::exchange(vm.execution.pending, nullptr);
-  bool succeeded = false;
-  if (running != nullptr && running->is_leaf && access == Access::script) {
-    static_cast<void>(misuse(api, running->name + "() was declared a leaf, so it may not call back into the VM"));
-  } else {
-    const int pins = running != nullptr && running->direct != nullptr && running->takes_memory ? 1 : 0;
-    if (access != Access::raises) note_reentry(api);
-    api.host.pins += pins;
-    succeeded = run(body, vm);
-    api.host.pins -= pins;
-  }
-  const vjit_status status = succeeded ? VJIT_OK : note_failure(api);
-  api.host.running_function = running;
-  vm.execution.pending = raised;
-  // The host function cannot swallow a stop.
-  if (running != nullptr && vm.execution.is_stopping()) static_cast<void>(raise_stop(vm, vm.execution.stop));
-  return status;
+vjit_status enter_erased(vjit_vm* api, Access access, ErasedBody run, const void* body) {
+  if (is_idle(api)) return enter_idle(*api, [=](Vm& vm) { return run(body, vm); });
+  if (api == nullptr || api->state != State::open) return refuse_entry(api);
+  return enter_nested(*api, access, run, body);
 }
 
 vjit_status do_chores(vjit_vm& api, vjit_status status) {

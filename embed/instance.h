@@ -98,34 +98,42 @@ inline Failure misuse(vjit_vm& api, std::string_view message) { return fail(api,
 [[gnu::cold]] vjit_status refuse_entry(vjit_vm* api);
 [[gnu::cold]] vjit_status note_failure(vjit_vm& api);
 [[gnu::cold]] vjit_status abandon(vjit_vm& api);
-vjit_status run_nested(vjit_vm& api, Access access, bool (*run)(void* body, Vm& vm), void* body);
+using ErasedBody = bool (*)(const void* body, Vm& vm);
+vjit_status enter_erased(vjit_vm* api, Access access, ErasedBody run, const void* body);
 vjit_status do_chores(vjit_vm& api, vjit_status status);
+
+inline bool is_idle(vjit_vm* api) {
+  return api != nullptr && api->state == vjit_vm::State::open &&
+         !Execution::is_running(api->vm().execution.call_number.load(std::memory_order_relaxed));
+}
+
+// `enter`, for a VM that `is_idle`.
+template <class Body>
+[[gnu::always_inline]] inline vjit_status enter_idle(vjit_vm& api, const Body& body) {
+  vjit_status status = VJIT_OK;
+  {
+    const HostCall call(*api.machine);
+    try {
+      if (const bool succeeded = body(api.vm()); !succeeded) [[unlikely]]
+        status = note_failure(api);
+    } catch (const std::bad_alloc&) {
+      status = abandon(api);
+    }
+  }
+  return api.host.has_chores ? do_chores(api, status) : status;
+}
 
 // Runs `body(vm)`, which gives false with an exception pending if it fails, as a call from the host.
 template <class Body>
-[[gnu::always_inline]] inline vjit_status enter(vjit_vm* api, Access access, Body body) {
-  if (api == nullptr || api->state != vjit_vm::State::open) [[unlikely]]
-    return refuse_entry(api);
-  vjit_status status = VJIT_OK;
-  {
-    const HostCall call(*api->machine);
-    if (!call.is_outermost())
-      return run_nested(
-          *api, access, [](void* erased, Vm& vm) -> bool { return (*static_cast<Body*>(erased))(vm); }, &body);
-    try {
-      if (const bool succeeded = body(api->vm()); !succeeded) [[unlikely]]
-        status = note_failure(*api);
-    } catch (const std::bad_alloc&) {
-      status = abandon(*api);
-    }
-  }
-  return api->host.has_chores ? do_chores(*api, status) : status;
+vjit_status enter(vjit_vm* api, Access access, const Body& body) {
+  const auto run = [](const void* erased, Vm& vm) -> bool { return (*static_cast<const Body*>(erased))(vm); };
+  return enter_erased(api, access, run, &body);
 }
 
 Value receive_other(vjit_vm& api, vjit_value value);
 
 // A value that the host passes in.
-inline Value receive(vjit_vm& api, vjit_value value) {
+[[gnu::always_inline]] inline Value receive(vjit_vm& api, vjit_value value) {
   if (value.kind == VJIT_KIND_FLOAT) return Value::foreign_floating(value.as.real);
   if (value.kind == VJIT_KIND_INT) return new_int(api.vm(), value.as.integer);
   if (const Value held = api.handles.find(value)) return held;
@@ -134,7 +142,7 @@ inline Value receive(vjit_vm& api, vjit_value value) {
 Str* receive_name(vjit_vm& api, const char* name);  // interned
 
 // A value for the host to keep.
-inline vjit_value give(vjit_vm& api, Value value) {
+[[gnu::always_inline]] inline vjit_value give(vjit_vm& api, Value value) {
   if (value.is_float()) return vjit_float(value.as_float());
   if (value.is_small_int()) return vjit_int(value.as_small_int());
   if (value.is_none()) return vjit_none();
@@ -145,8 +153,8 @@ inline vjit_value give(vjit_vm& api, Value value) {
 
 // The same as `enter`, for a body that gives a Value. `result` may be one of the arguments.
 template <class Body>
-[[gnu::always_inline]] inline vjit_status enter_for(vjit_vm* api, Access access, vjit_value* result, Body body) {
-  const vjit_status status = enter(api, access, [=](Vm& vm) -> bool {
+vjit_status enter_for(vjit_vm* api, Access access, vjit_value* result, const Body& body) {
+  const vjit_status status = enter(api, access, [&](Vm& vm) -> bool {
     const Value value = TRY(Value(body(vm)));
     if (result != nullptr) *result = give(*api, value);
     return true;

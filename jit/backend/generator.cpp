@@ -338,8 +338,10 @@ class CodeGenerator {
       a_.long_().jmp(stubs_.back());
       note_jump();
     } else {
-      if (guard.opcode == Opcode::guard_true && is_fused_float_equality(guard[0])) leave_if(CondCode::kP);
-      leave_if(*failure);
+      const bool wants_equal_floats = guard.opcode == Opcode::guard_true && is_fused_float_equality(guard[0]);
+      if (wants_equal_floats) leave_if(CondCode::kP);
+      // Only a NaN differs from itself.
+      if (!wants_equal_floats || trace_[guard[0]][0] != trace_[guard[0]][1]) leave_if(*failure);
     }
     a_.bind(passed);
     if (target_.stress_countdown != nullptr && trace_.exits[guard.exit].kind == ExitKind::retry) {

@@ -228,8 +228,8 @@ bool HostCrossings::call(NativeFunction* native, std::span<const Ref> values) {
     r_.abandon("a host function raised");
     return true;
   }
-  r_.guard_through(r_.exit_at(r_.top().position, ExitKind::raise), guard_true,
-                   {r_.is_same(r_.load(r_.vm_address(), member::pending), Value())});
+  r_.guard_through(r_.exit_at(r_.top().position, ExitKind::raise), guard_value,
+                   {r_.load(r_.vm_address(), member::pending), r_.empty()});
   r_.complete(box_result(*function, result));
   return true;
 }

@@ -189,7 +189,7 @@ template <class T>
 using Received = std::conditional_t<std::is_lvalue_reference_v<T> && Bound<Plain<T>>, T, Plain<T>>;
 
 template <class T>
-Received<T> from_script(vjit_vm* vm, vjit_value raw);
+Received<T> from_script(vjit_vm* vm, const vjit_value& raw);
 
 // An exception must not cross the C interface, so it waits here.
 template <class Action>
@@ -217,7 +217,7 @@ template <class T>
 concept View = (Text<T> && !std::is_same_v<T, std::string>) || Span<T>;
 
 template <class T>
-T from_item(vjit_vm* vm, vjit_value item) {
+T from_item(vjit_vm* vm, const vjit_value& item) {
   static_assert(!View<T>, "this view would dangle: ask for a std::string, a std::vector or a vjit::Value");
   return from_script<T>(vm, item);
 }
@@ -271,7 +271,7 @@ T shared_from(vjit_vm* vm, vjit_value raw) {
 
 // From what vjit_convert gave for `type_of<T>()`.
 template <class T>
-Received<T> from_converted(vjit_vm* vm, vjit_value raw) {
+Received<T> from_converted(vjit_vm* vm, const vjit_value& raw) {
   using P = Plain<T>;
   if constexpr (Custom<P>) {
     return Converter<P>::from_script(from_converted<Value>(vm, raw));
@@ -311,7 +311,7 @@ Received<T> from_converted(vjit_vm* vm, vjit_value raw) {
 
 // Whether the value needs no converting.
 template <class T>
-bool is_already(vjit_value raw) {
+bool is_already(const vjit_value& raw) {
   if constexpr (!Number<T> || std::is_enum_v<T> || std::is_same_v<T, float>) {
     return false;
   } else if constexpr (std::is_same_v<T, bool>) {
@@ -325,15 +325,17 @@ bool is_already(vjit_value raw) {
 }
 
 template <class T>
-Received<T> from_script(vjit_vm* vm, vjit_value raw) {
+Received<T> from_script(vjit_vm* vm, const vjit_value& raw) {
   static constexpr vjit_type type = type_of<T>();
-  if (type.ctype != VJIT_ANY && !is_already<Plain<T>>(raw)) check(vm, vjit_convert(vm, raw, &type, &raw));
-  return from_converted<T>(vm, raw);
+  if (type.ctype == VJIT_ANY || is_already<Plain<T>>(raw)) return from_converted<T>(vm, raw);
+  vjit_value converted;
+  check(vm, vjit_convert(vm, raw, &type, &converted));
+  return from_converted<T>(vm, converted);
 }
 
 // For what the VM has just given.
 template <class T>
-T from_result(vjit_vm* vm, Temporary result) {
+T from_result(vjit_vm* vm, Temporary&& result) {
   if constexpr (std::is_same_v<T, Value>) {
     return Value::adopt(vm, result.take());
   } else if constexpr (!std::is_void_v<T>) {
