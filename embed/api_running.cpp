@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "embed/instance.h"
+#include "interp/compiled_entry.h"
 #include "interp/import.h"
 #include "runtime/modules/sys.h"
 #include "runtime/objects/bytes.h"
@@ -46,7 +47,8 @@ namespace {
   std::uint64_t words[few];  // rather than Values, which would all be cleared first
   for (std::size_t index = 0; index < count; ++index) words[index] = TRY(receive(api, given[index])).bits();
   const auto* values = reinterpret_cast<const Value*>(words);
-  if (callable.is<Function>()) return api.machine->interpreter.call_function(callable.as<Function>(), {values, count});
+  if (callable.is<Function>() && has_compiled_entry(api.vm().execution, callable.as<Function>(), count))
+    return api.machine->interpreter.accelerator->run_compiled(callable.as<Function>(), {values, count});
   return call(api.vm(), callable, Arguments{values, count});
 }
 

@@ -23,7 +23,7 @@ vjit_value Handles::add(Vm& vm, Value value) {
   }
   const vjit_value handle{VJIT_KIND_HANDLE, first_free_, {.natural = new_stamp()}};
   first_free_ = slots_[handle.size].next_free;
-  slots_[handle.size] = {.stamp = handle.as.natural};
+  slots_[handle.size] = {.value = value, .stamp = handle.as.natural};
   roots_->set(root_of(handle), value);
   return handle;
 }

@@ -19,9 +19,9 @@ class Handles {
   vjit_value add(Vm& vm, Value value);
   // Empty unless it is a live handle.
   Value find(vjit_value handle) const {
-    const bool is_live = handle.kind == VJIT_KIND_HANDLE && handle.size < slots_.size() && handle.as.natural != 0 &&
+    const bool is_live = handle.kind == VJIT_KIND_HANDLE && handle.size < slots_.size() &&
                          slots_[handle.size].stamp == handle.as.natural;
-    return is_live ? roots_->at(root_of(handle)) : Value();
+    return is_live ? slots_[handle.size].value : Value();
   }
   // The rest take a live one.
   void remove(vjit_value handle);
@@ -41,7 +41,8 @@ class Handles {
 
  private:
   static constexpr std::uint32_t no_slot = UINT32_MAX;
-  struct Slot {
+  struct alignas(32) Slot {
+    Value value;  // empty while it is free; `roots_` has it too
     std::uint64_t stamp = 0;
     std::uint32_t next_free = no_slot;
     bool is_scoped = false;

@@ -89,7 +89,7 @@ bool start(vjit_vm& api, Configuration& configuration) {
   // The limits are for scripts, however tight they are.
   const std::size_t memory_limit = std::exchange(configuration.settings.memory_limit, 0);
   const std::chrono::nanoseconds time_limit = std::exchange(configuration.settings.time_limit, {});
-  api.machine = std::make_unique<Machine>(configuration.settings, api.output);
+  api.machine.emplace(configuration.settings, api.output);
   {
     const HostCall call(*api.machine);
     api.host.attach(api.vm());
@@ -100,7 +100,7 @@ bool start(vjit_vm& api, Configuration& configuration) {
   api.machine->timer.set_limit(time_limit);
   api.default_memory_limit = api.vm().heap.limit();
   if (memory_limit != 0) api.vm().heap.set_limit(memory_limit);
-  api.interruptible = api.machine.get();
+  api.interruptible = &*api.machine;
   return true;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 #include <new>
 #include <optional>
 #include <string>
@@ -74,7 +73,7 @@ struct vjit_vm {
   viper::Module* main = nullptr;
   std::size_t default_memory_limit = 0;
   std::unordered_map<const void*, viper::HostClass> classes;
-  std::unique_ptr<viper::Machine> machine;
+  std::optional<viper::Machine> machine;
 };
 
 namespace viper {

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "interp/compiled_entry.h"
 #include "interp/frameless_call.h"
 #include "interp/import.h"
 #include "runtime/gc/tracer.h"
@@ -88,9 +89,7 @@ Frame* Interpreter::push_generator(Generator* generator, Value sent, ReturnMode 
 }
 
 Value Interpreter::call_function(Function* function, Arguments arguments) {
-  const Bytecode* code = bytecode_of(function);
-  if (code->native_entry != nullptr && arguments.keywords == nullptr &&
-      std::cmp_equal(arguments.count, code->plain_arity) && may_run_compiled(vm.execution))
+  if (arguments.keywords == nullptr && has_compiled_entry(vm.execution, function, arguments.count))
     return accelerator->run_compiled(function, arguments.positional());
   MUST(check_stack(vm));
   MUST(push_call(function, arguments, ReturnMode::native));

@@ -25,8 +25,8 @@ inline double cpu_seconds() {
 // The seconds for one of the `count` steps that `run(count)` takes, at best.
 template <class Run>
 double seconds_per_step(Run run) {
-  constexpr double long_enough = 0.02;
-  constexpr int rounds = 7;
+  constexpr double long_enough = 0.002;  // Many short rounds find a quiet moment even on a busy machine.
+  constexpr int rounds = 100;
   const auto time = [&](long count) {
     const double start = cpu_seconds();
     run(count);

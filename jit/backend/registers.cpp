@@ -352,11 +352,16 @@ void Registers::prepare_call(std::vector<Move> arguments, RegisterSet kept) {
 // would take away, since it would be spilled and reloaded in every iteration.
 std::vector<Location> Registers::choose_loop_locations(std::span<const Ref> arguments, std::span<const Ref> inputs) {
   RegisterSet usable = (general_registers | xmm_registers) & ~register_set(rdx_number);
+  RegisterSet kept = usable;
+  std::size_t last_call = 0;
   std::array<int, 2> temporaries{};
   std::array<int, 2> peak{};
   for (std::size_t position = position_ + 1; position < trace_.size(); ++position) {
     const ResOperation& operation = trace_.operations[position];
-    if (operation.effect() == Effect::calls) usable &= operation.opcode == Opcode::call ? kept_by_c : 0;
+    if (operation.effect() == Effect::calls) {
+      kept &= operation.opcode == Opcode::call ? kept_by_c : 0;
+      last_call = position;
+    }
     for (const Ref ref : dying_[position])
       if (trace_[ref].opcode != Opcode::input) --temporaries[trace_[ref].type == Type::floating ? 1 : 0];
     if (operation.effect() == Effect::structure || usages_[position].last_use < 0) continue;
@@ -375,7 +380,10 @@ std::vector<Location> Registers::choose_loop_locations(std::span<const Ref> argu
   std::ranges::stable_sort(order, [&](std::size_t left, std::size_t right) { return weight(left) > weight(right); });
   std::vector<Location> locations(inputs.size(), location(-1));
   for (const std::size_t index : order) {
-    const RegisterSet candidates = usable & class_of(inputs[index]);
+    // As in `x = f(x)`: the old value is dead by the first call, and the new one comes after the last.
+    const bool avoids_calls = last_call != 0 && of(inputs[index]).last_use <= next_call_[position_] &&
+                              index_of(trace_.operations.back()[index]) >= last_call;
+    const RegisterSet candidates = usable & (avoids_calls ? ~kept : kept) & class_of(inputs[index]);
     int& left = budget[trace_[inputs[index]].type == Type::floating ? 1 : 0];
     if (weight(index) <= 0 || candidates == 0 || left == 0) continue;
     const int present = of(arguments[index]).number;
