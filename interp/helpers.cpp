@@ -35,6 +35,8 @@ Str* describe_callee(Vm& vm, Value callee) {
 
 Value load_global(Vm& vm, NameCell* cell) {
   if (const Value value = cell->value()) return value;
+  if (!cell->builtin && get_name(vm, vm.builtins, cell->name))
+    cell->builtin.set(cell, cell_for(vm, vm.builtins, cell->name));
   if (cell->builtin && cell->builtin->value()) return cell->builtin->value();
   return raise_name_error(vm, "name '{}' is not defined", cell->name);
 }

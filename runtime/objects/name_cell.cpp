@@ -33,7 +33,11 @@ NameCell* cell_for(Vm& vm, Dict* dict, Str* name) {
 
 NameCell* global_cell(Vm& vm, Dict* globals, Str* name) {
   NameCell* cell = cell_for(vm, globals, name);
-  if (!cell->builtin) cell->builtin.set(cell, cell_for(vm, builtins_for(vm, globals), name));
+  if (cell->builtin) return cell;
+  // The VM's own builtins last for ever, so a cell for each name that any script uses would be a leak.
+  // Should they gain this name later, the load that finds it makes the cell.
+  Dict* builtins = builtins_for(vm, globals);
+  if (builtins != vm.builtins || get_name(vm, builtins, name)) cell->builtin.set(cell, cell_for(vm, builtins, name));
   return cell;
 }
 
