@@ -30,8 +30,9 @@ def run_target(directory: Path, target: str, seconds: int, findings: Path) -> bo
     corpus = directory / "corpus" / target
     dictionary = prepare_corpus(target, corpus)
     findings.mkdir(parents=True, exist_ok=True)
+    # Leaks are looked for only at exit: until the VM is destroyed, what its heap points to would look lost.
     replay = [short_name(directory / "vjit_fuzz_parsers"), f"--script={short_name(HERE / 'native' / 'parsers.vp')}",
-              f"--target={target}"]
+              f"--target={target}", "-detect_leaks=0"]
     command = [*replay, f"-dict={dictionary}", f"-max_total_time={seconds}", "-max_len=2048", "-timeout=30",
                f"-artifact_prefix={findings}/{target}-", str(corpus)]
     print(f"{target}: running for {seconds} s", flush=True)
