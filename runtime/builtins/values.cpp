@@ -41,8 +41,11 @@ Value builtin_pow(Vm& vm, Arguments arguments) {
   const auto is_complex = [&](Value operand) { return is_native(vm, operand, complex_type); };
   const auto is_number = [&](Value operand) { return is_int(operand) || operand.is_float() || is_complex(operand); };
   const Value first_inexact = !is_int(base) ? base : !is_int(exponent) ? exponent : modulus;
-  if (is_complex(first_inexact) && is_number(base) && is_number(exponent))
+  if (is_complex(first_inexact) && is_number(base) && is_number(exponent)) {
+    for (const Value operand : {base, exponent})
+      if (is_int(operand)) MUST(int_to_double(vm, operand));
     return raise(vm, Error::ValueError, "complex modulo");
+  }
   if (base.is_float() || exponent.is_float() || modulus.is_float())
     return raise(vm, Error::TypeError, "pow() 3rd argument not allowed unless all arguments are integers");
   return raise(vm, Error::TypeError, "unsupported operand type(s) for ** or pow(): '{}', '{}', '{}'",

@@ -196,17 +196,9 @@ bool repeat(Vm& vm, Array* array, std::int64_t times) {
 // ---- Slots
 
 bool fill_new(Vm& vm, Array* array, Value source) {
-  const bool holds_text = array->typecode == 'u';
-  const std::string_view code(&array->typecode, 1);
-  if (source.is<Str>()) {
-    if (holds_text) return append_text(vm, array, source.as<Str>());
-    return raise(vm, Error::TypeError, "cannot use a str to initialize an array with typecode '{}'", code);
-  }
+  if (source.is<Str>()) return append_text(vm, array, source.as<Str>());
   if (source.is<Bytes>() || source.is<ByteArray>()) return append_bytes(vm, array, TRY(bytes_of(vm, source)));
-  const char source_code = is_array(vm, source) ? source.as<Array>()->typecode : '\0';
-  if (source_code == array->typecode) return extend_array(vm, array, source);
-  if (source_code == 'u')
-    return raise(vm, Error::TypeError, "cannot use a unicode array to initialize an array with typecode '{}'", code);
+  if (is_array(vm, source) && source.as<Array>()->typecode == array->typecode) return extend_array(vm, array, source);
   return append_each(vm, array, source);
 }
 
@@ -217,6 +209,9 @@ Value construct(Vm& vm, Class* type, Arguments arguments) {
   if (!code.is<Str>() || code.as<Str>()->length != 1)
     return raise(vm, Error::TypeError, "array() argument 1 must be a unicode character, not {}", type_name(vm, code));
   const char32_t typecode = code.as<Str>()->at(0);
+  if (typecode != 'u' && (source.is<Str>() || (is_array(vm, source) && source.as<Array>()->typecode == 'u')))
+    return raise(vm, Error::TypeError, "cannot use a {} to initialize an array with typecode '{}'",
+                 source.is<Str>() ? "str" : "unicode array", code.as<Str>());
   if (typecode > 'z' || typecodes.find(static_cast<char>(typecode)) == std::string_view::npos)
     return raise(vm, Error::ValueError, "bad typecode (must be b, B, u, h, H, i, I, l, L, q, Q, f or d)");
   Array* array = new_array(vm, type, static_cast<char>(typecode));

@@ -1,6 +1,7 @@
 // The class complex. The arithmetic is spelled out, since std::complex rounds and treats infinities differently.
 #include "runtime/objects/complex.h"
 
+#include <cerrno>
 #include <cmath>
 
 #include "runtime/objects/int_math.h"
@@ -216,7 +217,9 @@ Value complex_power(Vm& vm, ComplexNumber base, ComplexNumber exponent) {
     if (exponent.real < 0 && is_zero(result)) return undefined();
     if (exponent.real <= 0) result = complex_quotient({1, 0}, result);
   } else if (!is_zero(base)) {
+    errno = 0;
     result = polar_power(base, exponent);
+    if (errno == EDOM) return undefined();  // Its angle is infinite.
   } else if (exponent.imaginary != 0 || exponent.real < 0) {
     return undefined();
   }

@@ -3,11 +3,13 @@
 #include "runtime/modules/collections/deque.h"
 #include "runtime/modules/native_type.h"
 #include "runtime/objects/dict_table.h"
+#include "runtime/objects/exception_details.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/keys.h"
 #include "runtime/objects/members.h"
 #include "runtime/objects/reduce.h"
 #include "runtime/objects/sequence.h"
+#include "runtime/objects/tuple.h"
 #include "runtime/protocols/containers.h"
 #include "runtime/protocols/text.h"
 
@@ -171,21 +173,26 @@ Value ordered_dict_copy(Vm& vm, Arguments arguments) {
   return ordered_dict_merge(vm, BinaryOperator::bit_or, TRY(call(vm, class_of(vm, self), Arguments{})), self);
 }
 
+// In CPython, these methods of OrderedDict take None for no arguments of the KeyError, and a tuple for several.
+Failure raise_absent(Vm& vm, Value key) {
+  if (key.is_none()) key = vm.empty_tuple;
+  if (!key.is_exact<Tuple>()) return raise_key_error(vm, key);
+  return raise_exception(vm, new_exception(vm, exception_class(vm, Error::KeyError), key.as<Tuple>()));
+}
+
 Value ordered_dict_move_to_end(Vm& vm, Arguments arguments) {
   auto* dict = arguments[0].as<Dict>();
   const bool last = !arguments[2] || TRY(truth_of(vm, arguments[2]));
   DictEntry* entry =
       dict->length == 0 ? nullptr : TRY(find_entry(vm, dict, arguments[1], TRY(key_hash(vm, arguments[1]))));
-  if (entry == nullptr && arguments[1].is_none())
-    return raise_with_argument(vm, exception_class(vm, Error::KeyError), {});
-  if (entry == nullptr) return raise_key_error(vm, arguments[1]);
+  if (entry == nullptr) return raise_absent(vm, arguments[1]);
   (last ? move_entry_to_back : move_entry_to_front)(vm, dict, entry);
   return Value::none();
 }
 
 Value ordered_dict_pop(Vm& vm, Arguments arguments) {
   if (const Value value = TRY(dict_remove(vm, arguments[0].as<Dict>(), arguments[1]))) return value;
-  if (!arguments[2]) return raise_key_error(vm, arguments[1]);
+  if (!arguments[2]) return raise_absent(vm, arguments[1]);
   return arguments[2];
 }
 
