@@ -15,6 +15,7 @@ EMBEDDING_PEERS = ("libluajit-5.1-dev", "python3-dev")
 LINT = (*BUILD, *FORMAT, *EMBEDDING_PEERS, "clang-tidy-19", "pyflakes3", "mypy")
 LIBFUZZER = ("clang-19", "libclang-rt-19-dev", "llvm-19")
 MEASURE = ("time",)
+PACKAGING = ("gcc", "git", "pkgconf", "dpkg-dev", "file")
 ORACLE = ("python3",)
 
 

@@ -88,11 +88,15 @@ def test(path_filter: str, sanitize: bool) -> bool:
         [path for path in paths if path_filter in short_name(path)]
         for paths in (find_files("*_test.cpp", under=["tests"]), find_files("*_test.py", under=["tests"]),
                       scripts.find_scripts()))
+    package_tests = [path for path in python_tests if path.is_relative_to(ROOT / "tests/package")]
+    if sanitize:  # Their hosts are built as a user would build them, without the sanitizers.
+        python_tests, package_tests = [path for path in python_tests if path not in package_tests], []
     if not (cpp_tests or python_tests or script_tests):
         raise Failure(f"no test has {path_filter!r} in its path")
 
-    packages.require(packages.BUILD + packages.MEASURE + packages.ORACLE)
-    directory = build("vjit", *(["vjit_tests"] if cpp_tests else []), sanitize=sanitize)
+    packages.require(packages.BUILD + packages.MEASURE + packages.ORACLE + (packages.PACKAGING if package_tests else ()))
+    directory = build("vjit", *(["vjit_tests"] if cpp_tests else []),
+                      *(["vjit_shared", "vjit_static"] if package_tests else []), sanitize=sanitize)
     vjit = directory / "vjit"
     os.environ["VJIT"] = str(vjit)
     if sanitize:
