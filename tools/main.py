@@ -81,7 +81,7 @@ def make_parser() -> argparse.ArgumentParser:
     choice.add_argument("--against", type=executable, metavar="PATH", help="compare with this other build of vjit")
     choice.add_argument("--passes", action="store_true", help="show the slowdown without each optimizer pass")
     choice.add_argument("--startup", action="store_true", help="compare a one-line script with luajit")
-    choice.add_argument("--embedding", action="store_true", help="compare crossings and fresh VMs with LuaJIT and CPython")
+    choice.add_argument("--embedding", action="store_true", help="compare crossings and fresh VMs with the peers")
 
     command = commands.add_parser("report", help="print the tables and targets from saved benchmark results")
     command.add_argument("files", nargs="+", type=Path, metavar="FILE", help="where two overlap, the later one counts")

@@ -196,7 +196,7 @@ VM_TEST("a handle keeps its object alive, and no longer") {
 TEST_CASE("a handle cannot dangle") {
   Value function;
   CHECK(STATUS(function.call()) == Status::closed);
-  vjit::Vm other;
+  vjit::Vm other({});
   CHECK(STATUS(other.set_global("f", function)) == Status::bad_handle);
   Value number;
   {

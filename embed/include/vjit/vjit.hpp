@@ -331,9 +331,12 @@ struct Options {
 };
 
 class Vm {
+  enum class NoOption {};
+
  public:
   Vm() : Vm(Options{}) {}
   explicit Vm(const Options& options);
+  explicit Vm(std::initializer_list<NoOption>) : Vm() {}  // Or `Vm({})` would be ambiguous.
   Vm(Vm&& other) noexcept : vm_(std::exchange(other.vm_, nullptr)) {}
   Vm& operator=(Vm&& other) noexcept {
     if (this != &other) vjit_destroy(std::exchange(vm_, std::exchange(other.vm_, nullptr)));

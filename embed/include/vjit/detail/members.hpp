@@ -177,7 +177,12 @@ template <class... Parameters>
 Class<T>& Class<T>::constructor(Names names) {
   return constructor(
       [vm = raw_vm()](Parameters... arguments) {
-        T* object = new T(std::forward<Parameters>(arguments)...);
+        T* object = nullptr;
+        if constexpr (std::is_constructible_v<T, Parameters...>) {
+          object = new T(std::forward<Parameters>(arguments)...);
+        } else {
+          object = new T{std::forward<Parameters>(arguments)...};  // Not every compiler lets an aggregate take ().
+        }
         return adopt(vm, detail::hand_over(vm, object, object).take());
       },
       names);
@@ -220,7 +225,7 @@ Class<T>& Class<T>::field(const std::string& name, Member Owner::* member) {
   constexpr bool is_in_place = (detail::Number<Item> || detail::Bound<Item>) && detail::FixedBaseOf<Owner, T>;
   // A script could free what it had assigned to a pointer.
   constexpr bool is_assignable = std::is_copy_assignable_v<Member> && !std::is_pointer_v<Member>;
-  const auto assign = [member](T& self, const Item& value) {
+  const auto assign = [=]([[maybe_unused]] T& self, [[maybe_unused]] const Item& value) {
     if constexpr (is_assignable) self.*member = value;
   };
   if constexpr (is_in_place) {
