@@ -86,14 +86,22 @@ Value check_instance(Vm& vm, Arguments arguments) {
   return Value::boolean(claimed != Value(actual) && TRY(is_subclass_of(vm, claimed, base)));
 }
 
+// `issubclass`, as part of a search, to which even a protocol that refuses scripts must give an answer.
+Result<bool> search_subclass(Vm& vm, Value subclass, Value base) {
+  ++answers_of(vm).searches_under_way;
+  const Result<bool> answer = is_subclass_of(vm, subclass, base);
+  --answers_of(vm).searches_under_way;
+  return answer;
+}
+
 Value register_subclass(Vm& vm, Arguments arguments) {
   auto* base = arguments[0].as<Class>();
   const Value subclass = arguments[1];
   if (!subclass.is<Class>()) return raise(vm, Error::TypeError, "Can only register classes");
   if (is_subclass(subclass.as<Class>(), base)) return subclass;
   // A built-in class has no virtual subclasses, which spares the many registrations of `collections.abc` the search.
-  if (subclass.as<Class>()->spec == nullptr && TRY(is_subclass_of(vm, subclass, base))) return subclass;
-  if (TRY(is_subclass_of(vm, base, subclass)))
+  if (subclass.as<Class>()->spec == nullptr && TRY(search_subclass(vm, subclass, base))) return subclass;
+  if (TRY(search_subclass(vm, base, subclass)))
     return raise(vm, Error::RuntimeError, "Refusing to create an inheritance cycle");
   if (!base->extras) base->extras.set(base, new_list(vm));
   append(vm, base->extras->as<List>(), subclass);
