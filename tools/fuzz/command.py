@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import packages
 from build import build, build_vjit
+from fuzz.calls import compare_calls
 from fuzz.coverage import measure_coverage
 from fuzz.engines import modes_for
 from fuzz.generator import generate
@@ -93,6 +94,18 @@ def add_coverage(subcommands: Subcommands) -> None:
     parser.set_defaults(action=lambda options: measure_coverage(options.seeds, options.jobs))
 
 
+def add_calls(subcommands: Subcommands) -> None:
+    def action(options: argparse.Namespace) -> bool:
+        return compare_calls(chosen_vjit(options), options.seeds, options.jobs, options.examples, options.all_messages)
+
+    parser = subcommands.add_parser("calls", help="compare CPython and vjit on calls with odd arguments, 5000 a seed")
+    add_vjit_option(parser)
+    add_campaign_options(parser, "1-100")
+    parser.add_argument("--examples", type=positive, default=2, metavar="N", help="for each form of call (default: 2)")
+    parser.add_argument("--all-messages", action="store_true", help="compare the wording of uncommon errors too")
+    parser.set_defaults(action=action)
+
+
 def add_show(subcommands: Subcommands) -> None:
     def action(options: argparse.Namespace) -> bool:
         print(generate(options.seed, options.host), end="")
@@ -108,7 +121,7 @@ def add_show(subcommands: Subcommands) -> None:
 
 def add_subcommands(parser: argparse.ArgumentParser) -> None:
     subcommands = parser.add_subparsers(metavar="FUZZER")
-    for add in add_programs, add_host, add_soak, add_parsers, add_coverage, add_show:
+    for add in add_programs, add_host, add_calls, add_soak, add_parsers, add_coverage, add_show:
         add(subcommands)
     parser.set_defaults(action=run_slice)
 
@@ -117,6 +130,7 @@ def add_subcommands(parser: argparse.ArgumentParser) -> None:
 SLICE = (
     "programs --seeds 1-4000",
     "host --seeds 1-1000",
+    "calls --seeds 1-30",
     "soak --seconds 15",
 )
 
