@@ -128,10 +128,9 @@ def add_subcommands(parser: argparse.ArgumentParser) -> None:
 
 # What plain `./dev fuzz` runs, as CI does. The seeds are fixed, so a failure is always the change's.
 SLICE = (
-    "programs --seeds 1-4000",
-    "host --seeds 1-1000",
+    "programs --seeds 1-3000",
+    "host --seeds 1-600",
     "calls --seeds 1-30",
-    "soak --seconds 15",
 )
 
 

@@ -14,7 +14,7 @@ from project import Failure
 
 DRIVER = Path(__file__).parent / "native" / "churn.vp"
 PROGRAMS = 60
-FEWEST_PASSES = 8
+FEWEST_PASSES = 80  # A quarter of them must outlast the warming up.
 PROGRESS_SECONDS = 10
 
 # What native/soak.cpp prints, and by how many bytes each may differ without having grown.
