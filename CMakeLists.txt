@@ -12,6 +12,7 @@ include(cmake/embedded_sources.cmake)
 include(cmake/libraries.cmake)
 include(cmake/library_images.cmake)
 include(cmake/native_modules.cmake)
+include(cmake/report_assets.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS runtime/*.cpp interp/*.cpp jit/*.cpp)
 file(GLOB_RECURSE embed_sources CONFIGURE_DEPENDS embed/*.cpp)
@@ -22,6 +23,7 @@ list(FILTER test_sources EXCLUDE REGEX "/tests/package/[^/]*$")  # Programs of t
 # Everything below the command line, compiled once for the command, the libraries and the tests.
 add_library(vjit_objects OBJECT ${core_sources} ${embed_sources} cmake/asmjit_stderr.cpp)
 vjit_embed_sources(vjit_objects)
+vjit_embed_report_assets(vjit_objects)
 vjit_register_modules(vjit_objects)
 vjit_precompile_library(vjit_objects)
 set_target_properties(vjit_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)

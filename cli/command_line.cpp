@@ -22,6 +22,13 @@ Runs a Viper program. Without one, or with '-', reads it from standard input.
   --memory-limit=SIZE     raise MemoryError beyond that many bytes, as in 512K, 64M or 2G
   --sandbox               no files, environment, standard input or imports from disk
 
+  --jit-report=FILE       write an HTML page: time for each line, the compiled code, and advice
+  --profile               print where the time went to standard error
+  --profile-folded=FILE   write the sampled stacks, for a flame graph
+  --jit-log               print a line for each trace, abort and invalidation
+  --perf-map              name compiled code for perf, in /tmp/perf-PID.map
+  --gdb-frames            name compiled code for gdb, and let it unwind through that
+
   --jit=on|off|eager      'on' is the default; 'eager' traces at the first chance
   --jit-param=NAME=VALUE  threshold, bridge_threshold, trace_limit, retrace_limit,
                           max_retrace_guards, or disable=PASS,... for optimizer passes
@@ -121,6 +128,10 @@ class Parser {
   void read_flag(const std::string& argument) {
     const std::size_t equals = argument.find('=');
     const std::string name = argument.substr(0, equals);
+    if (Profiling::has_flag(name)) {
+      if (std::string problem = result_.profiling.read_flag(argument); !problem.empty()) refuse(std::move(problem));
+      return;
+    }
     if (name == "--sandbox") return refuse("--sandbox takes no value");
     if (name != "--jit-stats" && name != "--time-limit" && name != "--memory-limit") return read_tuning(argument);
 

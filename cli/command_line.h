@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/profiling.h"
 #include "vjit/vjit.h"
 
 namespace vjit::cli {
@@ -24,6 +25,7 @@ struct CommandLine {
   bool is_sandboxed = false;
   std::string tuning;  // the flags that the VM reads itself
   std::string statistics_path;
+  Profiling profiling;
 
   // It points into this.
   vjit_options options() const;

@@ -28,6 +28,7 @@ constexpr int status_of_bad_usage = 2;
 struct {
   vjit_vm* vm = nullptr;
   int statistics_file = -1;
+  const Profiling* profiling = nullptr;
 } process;
 
 int refuse(const std::string& problem) {
@@ -104,7 +105,7 @@ vjit_outcome run_program(const CommandLine& command) {
   return {EXIT_FAILURE, false};
 }
 
-int run(const CommandLine& command) {
+int run(CommandLine& command) {
   if (!command.names_program && isatty(STDIN_FILENO) == 1)
     return refuse("no program to run: name a script, or use -c, -m or '-'");
   if (!command.statistics_path.empty()) {
@@ -119,9 +120,14 @@ int run(const CommandLine& command) {
     std::fputs("vjit: MemoryError: there is not enough memory to start\n", stderr);
     return EXIT_FAILURE;
   }
+  const char* script = command.kind == VJIT_PROGRAM_FILE ? command.target.c_str() : nullptr;
+  if (const std::string problem = command.profiling.start(process.vm, script); !problem.empty()) return refuse(problem);
+  process.profiling = &command.profiling;
+  std::at_quick_exit([] { process.profiling->finish(process.vm); });
   handle_signals();
 
-  const vjit_outcome outcome = run_program(command);
+  vjit_outcome outcome = run_program(command);
+  if (!command.profiling.finish(process.vm) && outcome.exit_status == 0) outcome.exit_status = EXIT_FAILURE;
   write_statistics();
   std::signal(SIGINT, SIG_DFL);
   // Dying of the signal itself tells a shell to stop its loop too.
@@ -137,7 +143,7 @@ int run(const CommandLine& command) {
 
 int main(int count, char** arguments) {
   using namespace vjit::cli;
-  const CommandLine command = parse_command_line({arguments + (count > 0 ? 1 : 0), arguments + count});
+  CommandLine command = parse_command_line({arguments + (count > 0 ? 1 : 0), arguments + count});
   switch (command.request) {
     case CommandLine::Request::help: std::fputs(usage_text, stdout); return 0;
     case CommandLine::Request::version:

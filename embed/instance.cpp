@@ -110,6 +110,7 @@ void close(vjit_vm& api) {
   while (api.interrupters != 0) sched_yield();
   api.output.flush(Host::Stream::output);
   api.handles.close();
+  api.profiler.reset();
   api.machine.reset();
   api.classes = {};
   api.host.destroy_later(std::exchange(api.output.sink_context, {}));

@@ -10,6 +10,7 @@
 #include "embed/handles.h"
 #include "embed/host_call.h"
 #include "embed/process_host.h"
+#include "jit/profiler/profiler.h"
 #include "runtime/host/host_function.h"
 #include "runtime/objects/int.h"
 #include "vjit/vjit.h"
@@ -74,6 +75,8 @@ struct vjit_vm {
   std::size_t default_memory_limit = 0;
   std::unordered_map<const void*, viper::HostClass> classes;
   std::optional<viper::Machine> machine;
+  std::unique_ptr<viper::jit::Profiler> profiler;
+  std::string profile_text;
 };
 
 namespace viper {

@@ -95,6 +95,8 @@ def test(path_filter: str, sanitize: bool) -> bool:
         raise Failure(f"no test has {path_filter!r} in its path")
 
     packages.require(packages.BUILD + packages.MEASURE + packages.ORACLE + (packages.PACKAGING if package_tests else ()))
+    if any(path.name in ("profile_test.py", "report_test.py") for path in python_tests):
+        packages.require(packages.PROFILING)
     directory = build("vjit", *(["vjit_tests"] if cpp_tests else []),
                       *(["vjit_shared", "vjit_static"] if package_tests else []), sanitize=sanitize)
     vjit = directory / "vjit"

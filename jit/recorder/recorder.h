@@ -42,6 +42,8 @@ class Recorder final : public Builder {
 
   const Context* context() { return context_at(top().position); }
   std::vector<Word> slot_values();
+  // Whether so many guards have failed on this instruction that it is recorded without any.
+  bool is_generic() const { return chain() > longest_chain; }
 
   // Keeps the code that a busy loop causes in step with its branches, not its paths: stops at joins, and inlines
   // little.
@@ -94,7 +96,6 @@ class Recorder final : public Builder {
   std::int32_t exit_at(std::int32_t position, ExitKind kind);
   std::int32_t retry_exit() override;
   std::uint8_t chain() const { return steps_ == 0 ? first_chain_ : 0; }
-  bool is_generic() const { return chain() > longest_chain; }
   void push(Bytecode* code, Ref function, ReturnMode mode);
   void pop();
   void abandon(const char* why);

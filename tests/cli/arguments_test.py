@@ -73,7 +73,8 @@ class FlagTest(CommandTest):
     def test_help_names_every_flag(self):
         done = self.vjit("--help")
         self.assertEqual((done.returncode, done.stderr), (0, ""))
-        for flag in ("-c", "-m", "--version", "--jit=", "--jit-param=", "--jit-dump=", "--jit-stats=", "--stress="):
+        for flag in ("-c", "-m", "--version", "--jit=", "--jit-param=", "--jit-dump=", "--jit-stats=", "--stress=",
+                     "--jit-report=", "--profile ", "--profile-folded=", "--jit-log", "--perf-map", "--gdb-frames"):
             self.assertIn(flag, done.stdout)
 
     def test_version(self):

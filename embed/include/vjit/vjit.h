@@ -472,6 +472,31 @@ VJIT_API void* vjit_owner_of(vjit_vm* vm, vjit_value object, vjit_destructor des
 /* In a callback: a handle to an argument as it was before conversion. */
 VJIT_API vjit_status vjit_argument(vjit_vm* vm, size_t index, vjit_value* result);
 
+/* ---- Profiling --------------------------------------------------------------------------------------------------- */
+
+enum {
+  /* Samples the thread that starts it, while that is in a call. Until the profile stops, SIGPROF has a handler of
+   * vjit's, which passes on the signals that are not its own. No other function here touches signals. */
+  VJIT_TOOL_SAMPLER = 1,
+  VJIT_TOOL_REPORT = 2,     /* the sampler, and all else that VJIT_PROFILE_HTML shows */
+  VJIT_TOOL_LOG = 4,        /* a line on the VM's error stream for each trace, abort and invalidation */
+  VJIT_TOOL_PERF_MAP = 8,   /* names compiled code in /tmp/perf-PID.map */
+  VJIT_TOOL_GDB_FRAMES = 16 /* names it to gdb */
+};
+
+/* Both only between calls. Starting forgets any earlier profile, and has all code compiled afresh. */
+VJIT_API vjit_status vjit_start_profile(vjit_vm* vm, unsigned tools);
+VJIT_API vjit_status vjit_stop_profile(vjit_vm* vm);
+
+typedef enum vjit_profile_format {
+  VJIT_PROFILE_TABLE = 0, /* as --profile prints */
+  VJIT_PROFILE_FOLDED,    /* stacks, for flame graphs */
+  VJIT_PROFILE_HTML,      /* as --jit-report writes */
+  VJIT_PROFILE_LOG        /* the first 5000 lines of the log */
+} vjit_profile_format;
+/* The running or the latest profile; null if there is none. Valid until the next call of this with the same VM. */
+VJIT_API const char* vjit_profile_text(vjit_vm* vm, vjit_profile_format format);
+
 /* NOLINTEND(modernize-*) */
 
 #ifdef __cplusplus

@@ -412,6 +412,11 @@ class Vm {
   std::size_t memory_used() const { return vjit_memory_used(vm_); }
   // One of the counters of --jit-stats, such as "loops".
   double counter(std::string_view name) const;
+  // `tools` are VJIT_TOOL_... of vjit.h, which says what they do. Only between calls.
+  void start_profile(unsigned tools = VJIT_TOOL_SAMPLER);
+  void stop_profile();
+  // The running or the latest profile; empty if there is none.
+  std::string profile(vjit_profile_format format = VJIT_PROFILE_TABLE);
   // The exception behind the latest Error, or None.
   Value last_exception();
 

@@ -402,6 +402,13 @@ inline double Vm::counter(std::string_view name) const {
   throw Error("KeyError", "there is no counter called '" + std::string(name) + "'", Status::misuse);
 }
 
+inline void Vm::start_profile(unsigned tools) { detail::check(vm_, vjit_start_profile(vm_, tools)); }
+inline void Vm::stop_profile() { detail::check(vm_, vjit_stop_profile(vm_)); }
+inline std::string Vm::profile(vjit_profile_format format) {
+  const char* text = vjit_profile_text(vm_, format);
+  return text != nullptr ? text : "";
+}
+
 inline Value Vm::last_exception() { return Value::adopt(vm_, detail::result_of(vjit_last_exception, vm_).take()); }
 
 }  // namespace vjit
