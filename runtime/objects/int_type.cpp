@@ -122,6 +122,8 @@ Value to_bytes(Vm& vm, Arguments arguments) {
   MUST(check_allocation(vm, count, 2));
   const auto used = static_cast<std::size_t>((view.bit_length() + 7) / 8);
   const auto too_big = [&] { return raise(vm, Error::OverflowError, "int too big to convert"); };
+  // CPython lets -1, which is all sign, fit in no bytes.
+  if (count == 0 && view.is_negative && view.bit_length() == 1) return new_bytes(vm, "");
   if (used > count) return too_big();
 
   std::string bytes(count, '\0');

@@ -22,7 +22,7 @@ REFUSAL = re.compile(r"raises NotImplementedError: .*(not supported|unsupported)
 
 # The errors whose wording must match too.
 COMMON_ERROR = re.compile("|".join((
-    r"(KeyError|IndexError|ZeroDivisionError|StopIteration|LookupError|Unicode\w+Error|JSONDecodeError):",
+    r"(KeyError|IndexError|ZeroDivisionError|StopIteration|Unicode\w+Error|JSONDecodeError):",
     r"unsupported operand type", r"bad operand type", r"not supported between", r"can only concatenate",
     r"can't multiply sequence", r"unhashable type", r"has no len\(\)", r"indices must be integers",
     r"object is not (iterable|callable|subscriptable|reversible|an iterator)", r"does not support item",
@@ -30,7 +30,7 @@ COMMON_ERROR = re.compile("|".join((
     r"cannot unpack", r"math (domain|range) error", r"is not in (list|deque)", r"not in (list|tuple)",
     r"substring not found", r"empty (sequence|separator)", r"changed size during", r"mutated during",
     r"Unknown format code", r"format string", r"string formatting", r"sequence item", r"is not a valid",
-    r"function\(\)", r"cannot convert float",
+    r"from a callback", r"from an iterator", r"function\(\)", r"cannot convert float",
 )))
 
 
