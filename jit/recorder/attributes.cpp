@@ -34,7 +34,8 @@ Ref Recorder::field_owner(Ref object, const AttributePlan& plan) {
 }
 
 Ref Recorder::bind(Ref function, Ref self) {
-  const Ref method = allocate(Layout::bound_method, sizeof(BoundMethod));
+  const ShapeId shape = new_bound_method(vm, value(function), value(self))->shape;  // It depends on the function.
+  const Ref method = allocate(shape, Layout::bound_method, sizeof(BoundMethod));
   store(method, member::method_function, function);
   store(method, member::method_self, self);
   return method;

@@ -56,8 +56,13 @@ void trace_native(Object* self, Tracer& tracer) {
   tracer.visit(function->parsed_signature);
 }
 
+// A bound built-in method inherits from the type of built-in functions, so it may be given in place of one.
+const NativeFunction* native_function_in(Value self) {
+  return (self.is<BoundMethod>() ? self.as<BoundMethod>()->function.get() : self).as<NativeFunction>();
+}
+
 Str* native_repr(Vm& vm, Value self) {
-  const auto* function = self.as<NativeFunction>();
+  const auto* function = native_function_in(self);
   if (!function->owner) return format_message(vm, "<built-in function {}>", {function->name});
   if (function->spec->kind == MethodKind::static_method)
     return format_message(vm, "<built-in method {} of type object at {}>",
@@ -66,6 +71,7 @@ Str* native_repr(Vm& vm, Value self) {
 }
 
 Value bind_native_function(Vm& vm, Value self, Value instance, Class* owner) {
+  if (self.is<BoundMethod>()) return self;
   const auto* function = self.as<NativeFunction>();
   if (!function->owner || function->spec->kind == MethodKind::static_method) return self;
   if (function->spec->kind == MethodKind::class_method)
@@ -74,23 +80,23 @@ Value bind_native_function(Vm& vm, Value self, Value instance, Class* owner) {
 }
 
 Value get_native_qualified_name(Vm& vm, Value self) {
-  const auto* function = self.as<NativeFunction>();
+  const auto* function = native_function_in(self);
   return function->owner ? format_message(vm, "{}.{}", {function->owner->qualified_name, function->name})
                          : function->name.get();
 }
 
 Value get_native_module(Vm&, Value self) {
-  const auto* function = self.as<NativeFunction>();
+  const auto* function = native_function_in(self);
   return function->module_name && !function->owner ? function->module_name : Value::none();
 }
 
 Value get_native_owner(Vm& vm, Value self) {
-  if (Class* owner = self.as<NativeFunction>()->owner) return owner;
+  if (Class* owner = native_function_in(self)->owner) return owner;
   return raise(vm, Error::AttributeError, "'{}' object has no attribute '__objclass__'", type_name(vm, self));
 }
 
 constexpr PropertySpec native_properties[] = {
-    {"__name__", [](Vm&, Value self) -> Value { return self.as<NativeFunction>()->name; }},
+    {"__name__", [](Vm&, Value self) -> Value { return native_function_in(self)->name; }},
     {"__qualname__", get_native_qualified_name},
     {"__module__", get_native_module},
     {"__objclass__", get_native_owner},
@@ -108,12 +114,18 @@ void trace_method(Object* self, Tracer& tracer) {
   tracer.visit(static_cast<BoundMethod*>(self)->self);
 }
 
+BoundMethod* fill_method(BoundMethod* method, Value function, Value self) {
+  method->function.set(method, function);
+  method->self.set(method, self);
+  return method;
+}
+
 Value construct_method(Vm& vm, Class*, Arguments arguments) {
   std::array<Value, 2> bound;
   MUST(bind_native(vm, "method(function, instance, /)", arguments, bound));
   if (!is_callable(vm, bound[0])) return raise(vm, Error::TypeError, "first argument must be callable");
   if (bound[1].is_none()) return raise(vm, Error::TypeError, "instance must not be None");
-  return new_bound_method(vm, bound[0], bound[1]);
+  return fill_method(allocate<BoundMethod>(vm), bound[0], bound[1]);
 }
 
 Str* method_repr(Vm& vm, Value self) {
@@ -122,6 +134,11 @@ Str* method_repr(Vm& vm, Value self) {
   if (function.is<NativeFunction>() && function.as<NativeFunction>()->owner) {
     return format_message(vm, "<built-in method {} of {} object at {}>",
                           {function.as<NativeFunction>()->name, type_name(vm, instance), address_of(instance)});
+  }
+  if (is_native(vm, function, slot_wrapper_type)) {
+    const Value name = TRY(get_attribute(vm, function, vm.name(Special::name)));
+    return format_message(vm, "<method-wrapper '{}' of {} object at {}>",
+                          {name.as<Str>(), type_name(vm, instance), address_of(instance)});
   }
   Value name = TRY(find_attribute(vm, function, vm.name(Special::qualname)));
   if (!name) name = TRY(find_attribute(vm, function, vm.name(Special::name)));
@@ -162,19 +179,34 @@ Value reduce_method(Vm& vm, Arguments arguments) {
   return new_tuple(vm, {getter, new_tuple(vm, {method->self, name})});
 }
 
-// Programs tell a method written in Python from the likes of `function.__call__` by this attribute.
-Value function_of_method(Vm& vm, Value self) {
-  const Value function = self.as<BoundMethod>()->function;
-  if (!is_native(vm, function, slot_wrapper_type)) return function;
-  return raise(vm, Error::AttributeError, "'method-wrapper' object has no attribute '__func__'");
-}
-
 constexpr FunctionSpec method_methods[] = {{"__reduce__()", reduce_method}};
 
 constexpr PropertySpec method_properties[] = {
-    {"__func__", function_of_method},
     {"__self__", [](Vm&, Value self) -> Value { return self.as<BoundMethod>()->self; }},
+    {"__func__", [](Vm&, Value self) -> Value { return self.as<BoundMethod>()->function; }},
 };
+
+// Bound methods work alike, but programs tell those written in Python from the others by their type and `__func__`.
+constexpr TypeSpec method_type(const char* name, const TypeSpec* base, bool is_built_in) {
+  TypeSpec spec{
+      .name = name,
+      .layout = Layout::bound_method,
+      .trace = trace_method,
+      .construct = is_built_in ? nullptr : construct_method,
+      .repr = method_repr,
+      .hash = hash_method,
+      .compare = compare_methods,
+      .call = [](Vm& vm, Value self, Arguments arguments) { return call(vm, self, arguments); },
+      .get_attribute = get_method_attribute,
+      .methods = method_methods,
+      .properties = std::span<const PropertySpec>(method_properties).first(is_built_in ? 1 : 2),
+  };
+  spec.base = base;
+  return spec;
+}
+
+constexpr TypeSpec built_in_method_type = method_type("builtin_function_or_method", &native_function_type, true);
+constexpr TypeSpec method_wrapper_type = method_type("method-wrapper", nullptr, true);
 
 }  // namespace
 
@@ -190,19 +222,7 @@ constinit const TypeSpec native_function_type{
     .properties = native_properties,
 };
 
-constinit const TypeSpec bound_method_type{
-    .name = "method",
-    .layout = Layout::bound_method,
-    .trace = trace_method,
-    .construct = construct_method,
-    .repr = method_repr,
-    .hash = hash_method,
-    .compare = compare_methods,
-    .call = [](Vm& vm, Value self, Arguments arguments) { return call(vm, self, arguments); },
-    .get_attribute = get_method_attribute,
-    .methods = method_methods,
-    .properties = method_properties,
-};
+constinit const TypeSpec bound_method_type = method_type("method", nullptr, false);
 
 NativeFunction* new_native_function(Vm& vm, const FunctionSpec& spec, Class* owner, Str* module_name) {
   const NativeSignature signature(spec.signature);
@@ -243,10 +263,14 @@ Function* script_body_of(Vm& vm, NativeFunction* function) {
 }
 
 BoundMethod* new_bound_method(Vm& vm, Value function, Value self) {
-  auto* method = allocate<BoundMethod>(vm);
-  method->function.set(method, function);
-  method->self.set(method, self);
-  return method;
+  const TypeSpec* built_in = nullptr;
+  if (function.is<NativeFunction>() && function.as<NativeFunction>()->owner)
+    built_in = &built_in_method_type;
+  else if (!function.is<Function>() && is_native(vm, function, slot_wrapper_type))
+    built_in = &method_wrapper_type;
+  return fill_method(
+      built_in != nullptr ? allocate_instance<BoundMethod>(vm, class_for(vm, *built_in)) : allocate<BoundMethod>(vm),
+      function, self);
 }
 
 }  // namespace viper
