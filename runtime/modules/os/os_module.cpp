@@ -394,7 +394,8 @@ bool add_constants(Vm& vm, Module* module) {
        {VIPER_CONSTANT(O_RDONLY), VIPER_CONSTANT(O_WRONLY), VIPER_CONSTANT(O_RDWR), VIPER_CONSTANT(O_APPEND),
         VIPER_CONSTANT(O_CREAT), VIPER_CONSTANT(O_EXCL), VIPER_CONSTANT(O_TRUNC), VIPER_CONSTANT(O_NONBLOCK),
         VIPER_CONSTANT(O_CLOEXEC), VIPER_CONSTANT(O_NOFOLLOW), VIPER_CONSTANT(O_DIRECTORY), VIPER_CONSTANT(O_SYNC),
-        VIPER_CONSTANT(F_OK), VIPER_CONSTANT(R_OK), VIPER_CONSTANT(W_OK), VIPER_CONSTANT(X_OK)})
+        VIPER_CONSTANT(F_OK), VIPER_CONSTANT(R_OK), VIPER_CONSTANT(W_OK), VIPER_CONSTANT(X_OK),
+        VIPER_CONSTANT(O_ACCMODE), VIPER_CONSTANT(O_NOCTTY)})
     define(vm, module, name, Value::small_int(number));
   // The buffered files that hold data which the system has not seen; see _io_files.vp.
   define(vm, module, "unflushed", new_dict(vm));
