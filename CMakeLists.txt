@@ -3,6 +3,7 @@ project(vjit VERSION 0.1.0 DESCRIPTION "Embeddable tracing JIT for Viper, a subs
 
 option(VJIT_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(VJIT_SANITIZE "Build with AddressSanitizer, UndefinedBehaviorSanitizer and internal checks" OFF)
+option(VJIT_SANITIZE_THREADS "Build with ThreadSanitizer, and only the tests of threads" OFF)
 option(VJIT_COVERAGE "Count the lines of jit/ that run, for gcov" OFF)
 option(VJIT_LIBFUZZER "Instrument the code for libFuzzer, which takes Clang" OFF)
 
@@ -19,6 +20,9 @@ file(GLOB_RECURSE embed_sources CONFIGURE_DEPENDS embed/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/*.cpp)
 list(FILTER test_sources EXCLUDE REGEX "/tests/package/[^/]*$")  # Programs of their own.
+if(VJIT_SANITIZE_THREADS)
+  list(FILTER test_sources INCLUDE REGEX "/tests/main.cpp$|threads_test.cpp$")
+endif()
 
 # Everything below the command line, compiled once for the command, the libraries and the tests.
 add_library(vjit_objects OBJECT ${core_sources} ${embed_sources} cmake/asmjit_stderr.cpp)

@@ -31,7 +31,7 @@ Runs a Viper program. Without one, or with '-', reads it from standard input.
 
   --jit=on|off|eager      'on' is the default; 'eager' traces at the first chance
   --jit-param=NAME=VALUE  threshold, bridge_threshold, trace_limit, retrace_limit,
-                          max_retrace_guards, or disable=PASS,... for optimizer passes
+                          max_retrace_guards, code_limit, or disable=PASS,... for optimizer passes
   --jit-dump=STAGE,...    print bytecode, recorded, optimized or asm to standard error
   --jit-stats=FILE        write the JIT's counters as JSON at exit
   --stress=gc|guards      collect very often, or take guard exits at random

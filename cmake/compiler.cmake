@@ -52,6 +52,12 @@ if(VJIT_LIBFUZZER)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
+if(VJIT_SANITIZE_THREADS)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0")  # The few tests run in far less time than optimising would take.
+  add_compile_options(-fsanitize=thread -Wno-tsan)
+  add_link_options(-fsanitize=thread)
+endif()
+
 find_program(VJIT_CCACHE ccache)
 if(VJIT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # With a base directory, checkouts in different places share their cached objects.

@@ -27,7 +27,7 @@ target_link_libraries(vjit_dependencies INTERFACE ${vjit_archives} ${VJIT_GMP})
 
 # mimalloc exports malloc and an operator new that aborts instead of throwing. The first definition wins,
 # so libstdc++ and libc come before it. The -Wl spelling stops g++ from moving -lc to the end.
-if(VJIT_SANITIZE)
+if(VJIT_SANITIZE OR VJIT_SANITIZE_THREADS)
   # The sanitizers intercept C++ exceptions, which takes a shared libstdc++.
   target_link_libraries(vjit_dependencies INTERFACE
     "-Wl,--push-state,--no-as-needed,-lstdc++,-lc,--pop-state" ${VJIT_MIMALLOC})

@@ -1,5 +1,7 @@
 #include "embed/host_call.h"
 
+#include <algorithm>
+
 namespace viper {
 namespace {
 
@@ -15,7 +17,15 @@ void set_bounds(Execution& execution, const NativeStack& stack) {
 
 void HostCall::adopt_stack(Machine& machine, std::uintptr_t base) {
   const NativeStack& own = this_thread_stack();
-  set_bounds(machine.vm.execution, own.holds(base) ? own : NativeStack::between(base - machine.fiber_stack_size, base));
+  NativeStack stack = own.holds(base) ? own : NativeStack::between(base - machine.fiber_stack_size, base);
+  // The pages that recursion touches stay resident, so a memory limit bounds them too.
+  const std::size_t most = std::max(machine.vm.heap.limit() / 16, std::size_t{2} << 20);
+  if (base - stack.end > most) {
+    const NativeStack part = NativeStack::between(base - most, base);
+    stack.limit = part.limit;
+    stack.low = part.low;
+  }
+  set_bounds(machine.vm.execution, stack);
 }
 
 // Nothing says how far the outer call's stack is in use, so it cannot be scanned: with no base, nothing is collected.

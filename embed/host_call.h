@@ -27,7 +27,7 @@ class HostCall {
       return;
     }
     const NativeStack& stack = known_thread_stack;
-    if (!stack.holds(base) || stack.low != execution.low_stack || stack.end != execution.stack_end) [[unlikely]]
+    if (!stack.holds(base) || base < execution.low_stack || stack.end != execution.stack_end) [[unlikely]]
       adopt_stack(machine, base);
     execution.stack_base = base;
     execution.call_number.store(number + 1, std::memory_order_release);

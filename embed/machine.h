@@ -32,7 +32,7 @@ struct Machine {
   jit::Statistics statistics;
   Vm vm;
   Interpreter interpreter;
-  CallTimer timer{vm.execution};
+  CallTimer timer{vm};
   std::size_t fiber_stack_size;
 };
 

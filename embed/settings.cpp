@@ -21,6 +21,7 @@ constexpr NumericParameter numeric_parameters[]{
     {"trace_limit", &jit::Options::trace_limit, 1},
     {"retrace_limit", &jit::Options::retrace_limit, 0},
     {"max_retrace_guards", &jit::Options::max_retrace_guards, 0},
+    {"code_limit", &jit::Options::code_limit, 0},
 };
 
 std::vector<std::string_view> split_at_commas(std::string_view text) {

@@ -10,6 +10,7 @@
 
 #include "embed/thread_stack.h"
 #include "runtime/stop.h"
+#include "runtime/vm_tables.h"
 
 namespace viper {
 
@@ -172,6 +173,7 @@ void CallTimer::set_limit(Duration limit) {
   if (limit <= 0ns && limit_ == 0ns) return;
   const std::lock_guard guard(watchdog);
   limit_ = std::max(limit, 0ns);
+  vm_.tables->has_time_limit = limit_ > 0ns;
   Watchdog::forget(*this);
   if (limit_ > 0ns && Execution::is_running(execution_.call_number)) watchdog.watch(*this);
 }

@@ -6,14 +6,14 @@
 
 #include <chrono>
 
-#include "runtime/execution.h"
+#include "runtime/vm.h"
 
 namespace viper {
 
 // The time limit of one VM.
 class CallTimer {
  public:
-  explicit CallTimer(Execution& execution) : execution_(execution) {}
+  explicit CallTimer(Vm& vm) : vm_(vm), execution_(vm.execution) {}
   ~CallTimer();
   CallTimer(const CallTimer&) = delete;
   CallTimer& operator=(const CallTimer&) = delete;
@@ -33,6 +33,7 @@ class CallTimer {
   friend class Watchdog;
   void start_watching();
 
+  Vm& vm_;
   Execution& execution_;
   std::atomic<bool> needs_watching_ = false;
 

@@ -7,7 +7,9 @@
 #include "runtime/objects/generator.h"
 #include "runtime/objects/module.h"
 #include "runtime/objects/range.h"
+#include "runtime/objects/sequence.h"
 #include "runtime/objects/slice.h"
+#include "runtime/objects/str_storage.h"
 #include "runtime/protocols/containers.h"
 #include "runtime/protocols/operators.h"
 #include "runtime/protocols/text.h"
@@ -164,6 +166,8 @@ Value get_slice(Vm& vm, Value sequence, Value start, Value stop) {
     const std::int64_t length = is_text ? sequence.as<Str>()->length : sequence.as<List>()->length;
     const std::int64_t end = stop.is_none() ? length : clamp_bound(stop.as_small_int(), length);
     const std::int64_t first = std::min(end, start.is_none() ? 0 : clamp_bound(start.as_small_int(), length));
+    MUST(!is_text ? check_items(vm, end - first)
+                  : end - first == length || check_text_size(vm, end - first, sequence.as<Str>()->is_wide()));
     return is_text ? Value(substring(vm, sequence.as<Str>(), first, end))
                    : sublist(vm, sequence.as<List>(), first, end);
   }

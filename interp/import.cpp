@@ -136,7 +136,7 @@ Result<ModuleLocation> find_in_package(Vm& vm, Value package, Str* name) {
   if (package == get_name(vm, library_modules(vm), parent_name(vm, name)))
     return find_in_library_package(vm, to_utf8(name));
   const Value folders = TRY(find_attribute(vm, package, vm.name(Special::path)));
-  if (!folders) return ModuleLocation{};
+  if (!folders || !vm.grants.disk_imports) return ModuleLocation{};
   const List* listed = TRY(to_list(vm, folders));
   return find_in_folders(listed, to_utf8(last_part(vm, name)));
 }

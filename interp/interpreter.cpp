@@ -2,7 +2,9 @@
 #include "interp/interpreter.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "interp/compiled_entry.h"
@@ -21,21 +23,23 @@ constexpr std::size_t frame_stack_step = std::size_t{64} << 10;
 constexpr std::size_t frame_stack_reserve = std::size_t{8} << 20;
 
 // Only address space: pages appear as they are touched.
-std::span<char> reserve_frame_stack() {
-  for (std::size_t size = std::size_t{1} << 30; size > frame_stack_reserve; size /= 4) {
-    void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (start != MAP_FAILED) return {static_cast<char*>(start), size};
+std::span<char> reserve_frame_stack(std::size_t memory_limit) {
+  std::size_t size = std::min(memory_limit, std::size_t{1} << 30);
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA})
+    if (rlimit allowed{}; getrlimit(resource, &allowed) == 0) size = std::min(size, allowed.rlim_cur / 16);
+  for (; size >= frame_stack_step; size /= 4) {
+    const std::size_t whole = size + 2 * frame_stack_step + frame_stack_reserve;
+    void* start = mmap(nullptr, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) continue;
+    madvise(start, whole, MADV_NOHUGEPAGE);  // A huge page would be ten times the rest of a fresh VM.
+    return {static_cast<char*>(start), whole};
   }
   return {};
 }
 
 }  // namespace
 
-Interpreter::Interpreter(Vm& owner)
-    : vm(owner), frame_stack_(reserve_frame_stack()), shared_plans_(64), shared_plan_mask_(63) {
-  vm.engine = this;
-  vm.execution.frames_top = vm.execution.frames_end = frame_stack_.data();
-}
+Interpreter::Interpreter(Vm& owner) : vm(owner), shared_plans_(64), shared_plan_mask_(63) { vm.engine = this; }
 
 Interpreter::~Interpreter() {
   vm.heap.destroy_all();
@@ -46,15 +50,33 @@ Interpreter::~Interpreter() {
 
 bool Interpreter::make_room(const Bytecode* code) {
   Execution& execution = vm.execution;
+  if (frame_stack_.empty()) {
+    frame_stack_ = reserve_frame_stack(vm.heap.limit());
+    if (frame_stack_.empty()) return raise_memory_error(vm);
+    execution.frames_top = execution.frames_end = frame_stack_.data();
+  }
   const std::size_t used = execution.frames_top - frame_stack_.data();
   const std::size_t wanted = used + code->frame_size + frame_stack_step;
   if (execution.depth_left <= 0 || wanted + frame_stack_reserve > frame_stack_.size())
     return raise(vm, Error::RecursionError, "maximum recursion depth exceeded");
-  const std::ptrdiff_t growth = frame_stack_.data() + wanted - execution.frames_end;
-  MUST(check_allocation(vm, growth, 1));
-  vm.heap.charge(growth);
-  execution.frames_end += growth;
+  char* const end = frame_stack_.data() + wanted;
+  // The first step is never refused: a VM that is full must be able to run the code that empties it.
+  if (used != 0) MUST(check_allocation(vm, end - execution.frames_end, 1));
+  vm.heap.charge(end - execution.frames_end);
+  execution.frames_end = end;
   return true;
+}
+
+// What deep recursion has left behind must not count against the limit for ever.
+void Interpreter::trim_frame_stack() {
+  Execution& execution = vm.execution;
+  const std::size_t used = execution.frames_top - frame_stack_.data();
+  const std::size_t kept = (used / frame_stack_step + 2) * frame_stack_step;
+  const std::size_t charged = execution.frames_end - frame_stack_.data();
+  if (charged <= kept + vm.heap.limit() / 64) return;
+  madvise(frame_stack_.data() + kept, charged - kept, MADV_DONTNEED);
+  vm.heap.charge(-static_cast<std::ptrdiff_t>(charged - kept));
+  execution.frames_end = frame_stack_.data() + kept;
 }
 
 Frame* Interpreter::push_call(Function* function, Arguments arguments, ReturnMode mode) {
@@ -118,6 +140,7 @@ void Interpreter::watchpoint_fired(Watchpoint* watchpoint) {
 }
 
 void Interpreter::trace_roots(Tracer& tracer) {
+  trim_frame_stack();
   // A dead name's address could come back as another name.
   for (const SharedPlan& shared : shared_plans_) tracer.visit(shared.name);
 }

@@ -87,6 +87,7 @@ class Interpreter final : public Engine {
   template <bool notes_position>
   Value dispatch(bool is_entering);
   bool make_room(const Bytecode* code);
+  void trim_frame_stack();
   Bytecode* instantiate(std::shared_ptr<const Prototype> prototype, Str* filename, Dict* globals,
                         const Bytecode* relative = nullptr);
   const AttributePlan& make_shared_plan(Value object, Str* name, bool is_store, std::size_t hash);

@@ -3,6 +3,7 @@
 #include "interp/bytecode/image.h"
 #include "interp/compiler/compile.h"
 #include "interp/interpreter.h"
+#include "runtime/gc/charge.h"
 #include "runtime/gc/tracer.h"
 #include "runtime/modules/embedded_sources.h"
 #include "runtime/objects/dict.h"
@@ -60,6 +61,11 @@ Str* intern_constant(Vm& vm, Tuple* store, std::int64_t index) {
   return name;
 }
 
+void charge_parts(Vm& vm, Bytecode* code, std::size_t bytes) {
+  code->parts->charged_bytes += bytes;
+  vm.heap.charge(static_cast<std::ptrdiff_t>(bytes));
+}
+
 void create_sites(Vm& vm, Bytecode* code, std::int32_t threshold) {
   const Prototype& prototype = code->prototype();
   BytecodeParts& parts = *code->parts;
@@ -82,8 +88,45 @@ void create_sites(Vm& vm, Bytecode* code, std::int32_t threshold) {
   code->global_cells = parts.global_cells.data();
   code->loop_countdowns = parts.loop_countdowns.data();
   code->entry_countdown = threshold;
-  parts.charged_bytes = sizeof(BytecodeParts) + prototype.instructions.size() * 2 * sizeof(Instruction);
-  vm.heap.charge(static_cast<std::ptrdiff_t>(parts.charged_bytes));
+  const std::size_t liveness_bytes = prototype.instructions.size() * (16 + prototype.register_count / 64);
+  charge_parts(vm, code,
+               parts.attribute_sites.capacity() * sizeof(AttributeSite) +
+                   parts.call_sites.capacity() * sizeof(CallSite) + liveness_bytes);
+}
+
+std::size_t bytes_of(const Constant& constant) {
+  std::size_t bytes = sizeof(Constant) + constant.text.size();
+  for (const Constant& item : constant.items) bytes += bytes_of(item);
+  return bytes;
+}
+
+std::size_t bytes_of_all(const Prototype& outermost) {
+  std::size_t bytes = 0;
+  for (std::vector pending{&outermost}; !pending.empty();) {
+    const Prototype& prototype = *pending.back();
+    pending.pop_back();
+    bytes += sizeof(Prototype) + prototype.qualified_name.size() + bytes_of(prototype.documentation) +
+             prototype.instructions.size() * 2 * sizeof(Instruction);
+    for (const Constant& constant : prototype.constants) bytes += bytes_of(constant);
+    for (const auto* names : {&prototype.variable_names, &prototype.free_names, &prototype.global_names})
+      for (const std::string& name : *names) bytes += sizeof(std::string) + name.size();
+    for (const auto& function : prototype.functions) pending.push_back(function.get());
+  }
+  return bytes;
+}
+
+// The same prototype, counted against the memory limit for as long as it or any of its functions is in use.
+std::shared_ptr<const Prototype> charged(Vm& vm, std::shared_ptr<const Prototype> prototype, std::size_t source_size) {
+  struct Holder {
+    explicit Holder(Vm& vm) : charge(vm) {}
+    Charge charge;
+    std::shared_ptr<const Prototype> prototype;
+  };
+  const auto holder = std::make_shared<Holder>(vm);
+  // Twice, for the holes that compiling leaves round it in the C++ heap.
+  holder->charge.add(bytes_of_all(*prototype) + 2 * source_size);
+  holder->prototype = std::move(prototype);
+  return {holder, holder->prototype.get()};
 }
 
 // Null unless `source` is the very text of an embedded source, and not merely equal to it.
@@ -104,6 +147,7 @@ Bytecode* Interpreter::instantiate(std::shared_ptr<const Prototype> prototype, S
   code->parts->prototype = std::move(prototype);
   if (relative != nullptr) code->parts->source = relative->parts->source;
   vm.heap.destroy_on_death(code);
+  charge_parts(vm, code, sizeof(BytecodeParts));
   MUST(describe(vm, code, filename));
   if (globals == nullptr) return code;
   code->globals.set(code, globals);
@@ -114,9 +158,10 @@ Bytecode* Interpreter::instantiate(std::shared_ptr<const Prototype> prototype, S
 }
 
 Bytecode* Interpreter::nested_code(Bytecode* outer, std::int32_t index) {
-  if (!outer->nested->at(index))
-    outer->nested->set(index,
-                       TRY(instantiate(outer->prototype().functions[index], outer->filename, outer->globals, outer)));
+  if (!outer->nested->at(index)) {
+    std::shared_ptr<const Prototype> inner(outer->parts->prototype, outer->prototype().functions[index].get());
+    outer->nested->set(index, TRY(instantiate(std::move(inner), outer->filename, outer->globals, outer)));
+  }
   return outer->nested->at(index).as<Bytecode>();
 }
 
@@ -127,7 +172,8 @@ Code* Interpreter::compile(std::string_view source, bool is_decoded, Str* filena
   if (!prototype) return nullptr;
   if (dump_bytecode && !str_equal(filename, "<builtin>"))
     vm.host->write(Host::Stream::error, disassemble(*prototype, source));
-  Bytecode* code = TRY(instantiate(std::move(prototype), filename, nullptr));
+  Bytecode* code =
+      TRY(instantiate(charged(vm, std::move(prototype), image == nullptr ? source.size() : 0), filename, nullptr));
   if (image == nullptr) code->parts->source = std::make_shared<const std::string>(source);
   code->parts->can_recompile = image == nullptr && !source.empty();
   code->parts->source_is_decoded = is_decoded;
@@ -149,8 +195,8 @@ Value Interpreter::run_code(Code* code, Dict* globals, Value locals) {
   std::shared_ptr<const Prototype> with_locals = compile_source(
       vm, *parts.source, parts.source_is_decoded, code->filename, static_cast<CompileMode>(parts.mode), true);
   if (!with_locals) return Failure{};
-  Function* function =
-      new_function(vm, TRY(instantiate(std::move(with_locals), code->filename, globals, static_cast<Bytecode*>(code))));
+  Function* function = new_function(vm, TRY(instantiate(charged(vm, std::move(with_locals), 0), code->filename, globals,
+                                                        static_cast<Bytecode*>(code))));
   return call_function(function, {&locals, 1});
 }
 

@@ -107,7 +107,7 @@ ModuleLocation find_in_library_package(Vm& vm, std::string_view dotted_name) {
   ModuleLocation library = find_in_library(dotted_name);
   const Value path = sys_attribute(vm, "path");
   const std::string_view name = dotted_name.substr(dotted_name.rfind('.') + 1);
-  if (library.exists() || !path.is<List>() || name.starts_with('_')) return library;
+  if (library.exists() || !path.is<List>() || name.starts_with('_') || !vm.grants.disk_imports) return library;
 
   std::string package(dotted_name.substr(0, dotted_name.size() - name.size()));
   std::ranges::replace(package, '.', '/');
@@ -122,7 +122,7 @@ ModuleLocation find_in_library_package(Vm& vm, std::string_view dotted_name) {
 ModuleLocation find_top_level(Vm& vm, std::string_view name) {
   ModuleLocation library = find_in_library(name);
   const Value path = sys_attribute(vm, "path");
-  if (!path.is<List>()) return library;
+  if (!path.is<List>() || !vm.grants.disk_imports) return library;
   if (library.exists() && (name.starts_with('_') || std::ranges::count(never_shadowed, name) != 0)) return library;
 
   ModuleLocation bare_package;

@@ -5,6 +5,19 @@
 #include "runtime/objects/list.h"
 
 namespace viper::jit {
+namespace {
+
+// An estimate. What describes the exits outweighs the code.
+std::ptrdiff_t bytes_held_by(const Unit& unit) {
+  constexpr std::size_t for_a_unit = 2048;
+  constexpr std::size_t for_a_guard = 512;
+  constexpr std::size_t for_a_value = 96;
+  std::size_t bytes = for_a_unit + unit.code->size;
+  for (const GuardDescriptor& guard : unit.code->guards) bytes += for_a_guard + for_a_value * guard.locations.size();
+  return static_cast<std::ptrdiff_t>(bytes);
+}
+
+}  // namespace
 
 const std::shared_ptr<Family>& CodeCache::family_of(Bytecode* code) {
   if (code->anchors == nullptr) {
@@ -38,11 +51,18 @@ void CodeCache::install(const std::shared_ptr<Unit>& unit) {
   for (Watchpoint* watchpoint : unit->dependencies) watchers_[watchpoint].push_back(unit.get());
   unit->family->units.push_back(unit);
   statistics_.code_bytes += static_cast<std::int64_t>(unit->code->size);
-  vm_.heap.charge(static_cast<std::ptrdiff_t>(unit->code->size));
+  vm_.heap.charge(bytes_held_by(*unit));
   if (unit->origin == nullptr) return;
   unit->parent->dependents.push_back(unit);
   unit->origin->has_bridge = true;
   backend_.redirect(*unit->origin, unit->code.get());
+  drop_all_if_broken();
+}
+
+void CodeCache::drop_all_if_broken() {
+  if (!backend_.is_broken) return;
+  for (const auto& [code, family] : families_)
+    while (!family->units.empty()) invalidate(*family->units.back());
 }
 
 void CodeCache::watchpoint_fired(Watchpoint* watchpoint) {
@@ -51,6 +71,7 @@ void CodeCache::watchpoint_fired(Watchpoint* watchpoint) {
   if (!watching) return;
   ++statistics_.invalidations;
   for (Unit* unit : watching.mapped()) invalidate(*unit);
+  drop_all_if_broken();
 }
 
 // Closes every way in.
@@ -99,8 +120,10 @@ void CodeCache::invalidate(Unit& first) {
 
 void CodeCache::code_died(Bytecode* code) {
   const std::shared_ptr<Family> family = families_.extract(code).mapped();
+  const bool was_broken = backend_.is_broken;
   while (!family->units.empty()) invalidate(*family->units.back());
   family->code = nullptr;
+  if (!was_broken) drop_all_if_broken();
 }
 
 void CodeCache::invalidate_all() {
@@ -121,7 +144,7 @@ void CodeCache::free_retired() {
     if (unit.use_count() > 1 || vm_.execution.stack_base == 0 || is_on_stack(*unit)) return false;
     backend_.release(*unit->code);
     statistics_.code_bytes -= static_cast<std::int64_t>(unit->code->size);
-    vm_.heap.charge(-static_cast<std::ptrdiff_t>(unit->code->size));
+    vm_.heap.charge(-bytes_held_by(*unit));
     if (unit->family->code == nullptr) return true;
     List* held = unit->family->code->compiled_constants;
     held->set(std::ranges::find(held->span(), Value(unit->constants)) - held->span().begin(),

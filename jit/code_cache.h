@@ -26,6 +26,7 @@ class CodeCache {
 
  private:
   void invalidate(Unit& unit);
+  void drop_all_if_broken();
   void unlink(Unit& unit);
   bool is_on_stack(const Unit& unit) const;
 

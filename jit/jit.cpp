@@ -13,6 +13,7 @@
 #include "jit/optimizer/optimizer.h"
 #include "jit/recorder/recorder.h"
 #include "jit/trace/verifier.h"
+#include "runtime/gc/collector.h"
 
 namespace viper::jit {
 namespace {
@@ -33,6 +34,14 @@ std::span<Word> words_at(void* memory, std::size_t count) { return {static_cast<
 // On the stack, where the collector finds them.
 #define STACK_WORDS(count) words_at(alloca(sizeof(Word) * ((count) + 1)), count)
 
+// The optimizer recurses through chains of virtual objects.
+bool has_stack_to_compile(const Vm& vm, const Trace& trace) {
+  constexpr std::size_t for_any_trace = std::size_t{32} << 10;
+  constexpr std::size_t for_an_object = 1024;
+  const auto objects = std::ranges::count(trace.operations, Opcode::allocate, &ResOperation::opcode);
+  return stack_position() > vm.execution.stack_end + for_any_trace + for_an_object * static_cast<std::size_t>(objects);
+}
+
 class Stopwatch {
  public:
   explicit Stopwatch(double& total) : total_(total) {}
@@ -52,6 +61,7 @@ class Driver final : public Accelerator {
         backend_(vm, {on_exit, call_interpreted, finish_interpreted}, options.stress_guards),
         cache_(vm, backend_, statistics) {
     cache_.threshold = threshold = options.threshold;
+    backend_.code_limit = static_cast<std::size_t>(options.code_limit);
     if (options.stress_guards) restart_stress();
   }
 
@@ -181,7 +191,11 @@ void Driver::restart_stress() {
 
 // The recorder cannot stop half-way through an instruction to load what it inlines, so that is loaded first.
 bool Driver::may_record() {
-  if (vm_.execution.poll_is_due()) return false;
+  // Compiled code is a luxury that a VM near its memory limit must do without.
+  const bool has_memory = vm_.heap.collector().outside_bytes < vm_.heap.limit() / 2;
+  // The constants of invalid code may be what fills it.
+  if (!has_memory && (observer_ == nullptr || !observer_->pins_code)) cache_.free_retired();
+  if (vm_.execution.poll_is_due() || backend_.is_broken || !has_memory) return false;
   if (!has_protocols_ && recorders_.empty() && vm_.execution.pending == nullptr) {
     const std::int32_t usual = std::exchange(threshold, std::max(threshold, 2));
     has_protocols_ = hidden_function(vm_, "protocols", "identity") != nullptr;
@@ -231,7 +245,7 @@ std::size_t Driver::gather_inputs(Frame* frame, const Context* context) {
 std::int64_t Driver::scaled(std::int32_t usual, const Family& family, std::size_t most_steps) const {
   constexpr std::size_t operations_per_step = 12000;
   constexpr std::size_t units_per_step = 16;
-  
+
   const std::size_t steps = recorded_operations_ / operations_per_step + family.units.size() / units_per_step;
   return std::min<std::int64_t>(
       usual + (usual - std::int64_t{1}) * static_cast<std::int64_t>(std::min(steps, most_steps)), INT32_MAX);
@@ -403,6 +417,10 @@ Value Driver::hand_back(Recorder& recorder) {
 bool Driver::compile(Job& job, bool needs_label) {
   const Stopwatch stopwatch(statistics_.compile_seconds);
   Recorder& recorder = job.recorder;
+  if (backend_.is_broken || !has_stack_to_compile(vm_, recorder.trace)) {
+    recorder.complaint = backend_.is_broken ? "the system refuses to change code" : "the native stack is too small";
+    return false;
+  }
   if (observer_ == nullptr || !observer_->pins_code) cache_.free_retired();
   Request request{&recorder.trace, &options_, job.origin != nullptr ? job.origin->exit : nullptr, job.opens_preamble};
   std::vector<Word> live_slots;

@@ -17,7 +17,8 @@ struct Options {
   std::int32_t trace_limit = 4000;     // recorded operations after which a trace is cut
   std::int32_t retrace_limit = 5;      // further labels that one loop may gain
   std::int32_t max_retrace_guards = 200;
-  std::uint32_t disabled_passes = 0;  // one bit for each PassName
+  std::int32_t code_limit = 64 << 20;  // bytes of machine code, after which new hot code is interpreted
+  std::uint32_t disabled_passes = 0;   // one bit for each PassName
 
   bool stress_guards = false;
   bool dump_recorded = false;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/engine.h"
+#include "runtime/gc/charge.h"
 #include "runtime/objects/class_details.h"
 #include "runtime/objects/exception_details.h"
 #include "runtime/objects/str.h"
@@ -11,6 +12,7 @@
 #include "runtime/protocols/special_methods.h"
 #include "runtime/protocols/text.h"
 #include "runtime/traceback_printer.h"
+#include "runtime/vm_tables.h"
 
 namespace viper {
 namespace {
@@ -64,6 +66,9 @@ Failure raise_with_argument(Vm& vm, Class* type, Value argument) {
 }
 
 Failure raise_message(Vm& vm, Error error, const char* pattern, std::initializer_list<MessagePart> parts) {
+  constexpr std::size_t copies_of_a_part = 3;
+  for (const MessagePart& part : parts)
+    MUST(check_allocation(vm, part.str != nullptr ? part.str->length : part.utf8.size(), copies_of_a_part));
   Tuple* arguments = new_tuple(vm, {TRY(format_message(vm, pattern, parts))});
   return raise_exception(vm, new_exception(vm, exception_class(vm, error), arguments));
 }
@@ -73,7 +78,10 @@ Failure raise_key_error(Vm& vm, Value key) {
 }
 
 Failure raise_memory_error(Vm& vm) {
-  return raise_exception(vm, new_exception(vm, exception_class(vm, Error::MemoryError), vm.empty_tuple));
+  vm.tables->owes_memory_error = false;
+  Exception* exception = new_exception(vm, exception_class(vm, Error::MemoryError), vm.empty_tuple);
+  exception->flags |= for_lack_of_memory;
+  return raise_exception(vm, exception);
 }
 
 Failure raise_os_error(Vm& vm, int error_number, Value filename, Value second_filename) {

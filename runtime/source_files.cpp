@@ -15,6 +15,8 @@
 namespace viper {
 namespace {
 
+constexpr off_t largest_quoted_file = off_t{8} << 20;
+
 std::string_view nth_line(std::string_view text, int line) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   for (; line > 1; --line) {
@@ -61,16 +63,19 @@ int read_file(const std::string& path, std::string& contents) {
   return error_number;
 }
 
-std::string source_line(const std::string& filename, int line) {
+std::string source_line(const Grants& grants, const std::string& filename, int line) {
   if (filename.starts_with(library_folder)) {
     const std::string path = "modules" + filename.substr(library_folder.size());
     for (const EmbeddedSource& source : embedded_sources())
       if (source.path == path) return std::string(nth_line(source.text, line));
   }
+  if (!grants.files) return {};
   // A pipe or a terminal cannot be read again.
   struct stat status{};
   std::string contents;
-  if (stat(filename.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || read_file(filename, contents) != 0) return {};
+  if (stat(filename.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > largest_quoted_file ||
+      read_file(filename, contents) != 0)
+    return {};
   return as_utf8(nth_line(contents, line));
 }
 

@@ -201,7 +201,7 @@ class Printer {
 
   void add_entry(const Entry& entry) {
     text_ += "  File \"" + entry.filename + "\", line " + std::to_string(entry.line) + ", in " + entry.name + "\n";
-    const std::string line = source_line(entry.filename, entry.line);
+    const std::string line = source_line(vm_.grants, entry.filename, entry.line);
     const std::size_t start = line.find_first_not_of(indentation);
     if (start != std::string::npos) text_ += "    " + line.substr(start) + "\n";
   }

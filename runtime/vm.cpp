@@ -2,8 +2,10 @@
 #include "runtime/vm.h"
 
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "runtime/engine.h"
+#include "runtime/gc/collector.h"
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/class_details.h"
 #include "runtime/objects/dict.h"
@@ -69,6 +71,33 @@ std::uint32_t take_requests(Execution& execution, std::uint32_t reasons) {
   return requested & reasons;
 }
 
+// A script that catches MemoryError and goes on growing is stopped.
+bool check_overdraft(Vm& vm) {
+  if (vm.tables->owes_memory_error) return raise_memory_error(vm);
+  // After a refusal there is a little grace, or the code that would let go of the memory could not run.
+  constexpr std::size_t grace = std::size_t{64} << 10;
+  const Collector& collector = vm.heap.collector();
+  VmTables& tables = *vm.tables;
+  const auto is_tolerable = [&] {
+    if (!vm.heap.is_overdrawn()) tables.held_at_first_refusal = tables.held_at_last_refusal = 0;
+    return !vm.heap.is_overdrawn() || collector.bytes_held() < tables.held_at_last_refusal + grace;
+  };
+  if (is_tolerable()) return true;
+  vm.heap.collect(true);
+  if (is_tolerable()) return true;
+
+  const std::size_t held = tables.held_at_last_refusal = collector.bytes_held();
+  // One allocation may have jumped the reserve. The script is told once before it is stopped.
+  if (tables.held_at_first_refusal == 0) {
+    tables.held_at_first_refusal = held;
+    return raise_memory_error(vm);
+  }
+  constexpr std::size_t system_reserve = std::size_t{4} << 20;
+  const std::size_t most = collector.space.system.is_exhausted() ? tables.held_at_first_refusal + system_reserve
+                                                                 : collector.limit + collector.reserve();
+  return held > most ? raise_stop(vm, Stop::memory_limit) : raise_memory_error(vm);
+}
+
 }  // namespace
 
 Vm::Vm() : heap(*this), tables(new VmTables), hash_seed(random_seed()) {
@@ -85,6 +114,7 @@ Vm::Vm() : heap(*this), tables(new VmTables), hash_seed(random_seed()) {
 
 // The shapes and their table are in the heap, which needs them while it destroys its objects.
 Vm::~Vm() {
+  for (const int descriptor : tables->descriptors) close(descriptor);
   delete_intern_table(tables->interned);
   delete tables;
   tables = nullptr;
@@ -143,11 +173,7 @@ bool handle_raising_poll(Vm& vm) {
   }
   if (take_requests(execution, PollReason::keyboard_interrupt) != 0)
     return raise_with_argument(vm, exception_class(vm, Error::KeyboardInterrupt), {});
-  if (take_requests(execution, PollReason::memory_overdrawn) != 0 && vm.heap.is_overdrawn()) {
-    vm.heap.collect(true);
-    if (vm.heap.is_overdrawn()) return raise_memory_error(vm);
-  }
-  return true;
+  return take_requests(execution, PollReason::memory_overdrawn) == 0 || check_overdraft(vm);
 }
 
 bool check_stack_for(Vm& vm, std::size_t bytes) {

@@ -1,7 +1,9 @@
 // The parts of a Vm that only the object model looks inside: registries and lookup caches.
 #pragma once
 
+#include <memory>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "runtime/objects/weak_reference.h"
@@ -50,8 +52,12 @@ struct VmTables {
     AttributePlan plan;
   };
   std::uint64_t plan_epoch = 1;  // advancing it empties both
-  std::array<CachedPlan, 256> get_plans{};
-  std::array<CachedPlan, 128> set_plans{};
+  struct PlanCaches {
+    std::array<CachedPlan, 256> get{};
+    std::array<CachedPlan, 128> set{};
+  };
+  std::unique_ptr<PlanCaches> plan_caches;  // A fresh VM does without.
+  PlanCaches& plans() { return *(plan_caches ? plan_caches : plan_caches = std::make_unique<PlanCaches>()); }
 
   WeakReferenceTable weak_references;
 
@@ -62,6 +68,13 @@ struct VmTables {
   };
   std::vector<DueCall> due_calls;
   bool is_finalizing = false;
+
+  std::unordered_set<int> descriptors;  // opened without the grant for the process; closed with the VM
+  bool has_time_limit = false;
+  bool owes_memory_error = false;  // for an allocation that was refused where nothing could be raised
+  // As the present overdraft raised MemoryError; 0 if there is none.
+  std::size_t held_at_first_refusal = 0;
+  std::size_t held_at_last_refusal = 0;
 };
 
 }  // namespace viper

@@ -23,7 +23,7 @@ from results import Results
 from scripts import write_expected_output
 from startup import compare_startup
 from targets import print_targets
-from testing import test
+from testing import test, test_threads
 
 
 def engine_names(text: str) -> list[str]:
@@ -58,6 +58,7 @@ def make_parser() -> argparse.ArgumentParser:
     command = commands.add_parser("test", help="build and run the tests")
     command.add_argument("filter", nargs="?", default="", help="run only the tests with this text in their path")
     command.add_argument("--sanitize", action="store_true", help="under ASan and UBSan, in build-sanitize/")
+    command.add_argument("--threads", action="store_true", help="the tests of threads under TSan, in build-threads/")
 
     command = commands.add_parser("expect", help="write each script's .out file with CPython")
     command.add_argument("scripts", nargs="+", type=Path, metavar="FILE")
@@ -132,7 +133,7 @@ def run_command(arguments: list[str]) -> bool:
         case "build":
             build_vjit()
         case "test":
-            return test(options.filter, options.sanitize)
+            return test_threads() if options.threads else test(options.filter, options.sanitize)
         case "expect":
             packages.require(packages.ORACLE)
             for script in options.scripts:

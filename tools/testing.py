@@ -13,7 +13,7 @@ from pathlib import Path
 
 import packages
 import scripts
-from build import build
+from build import build, build_variant
 from project import CORES, ROOT, Failure, find_files, short_name
 
 SUITE_TIMEOUT_SECONDS = 600
@@ -81,6 +81,12 @@ def run_all(jobs: Sequence[Callable[[], Outcome]]) -> bool:
                 print(f"FAIL {outcome.name}\n{textwrap.indent(outcome.report.rstrip(), '    ')}", flush=True)
     print(f"{passed} passed, {failed} failed")
     return failed == 0
+
+
+def test_threads() -> bool:
+    binary = build_variant("threads", ["-DVJIT_SANITIZE_THREADS=ON"], "vjit_tests") / "vjit_tests"
+    sources = find_files("*threads_test.cpp", under=["tests"])
+    return run_all([partial(run_cpp_tests, binary, source) for source in sources])
 
 
 def test(path_filter: str, sanitize: bool) -> bool:

@@ -107,7 +107,7 @@ enum class Flow : std::uint8_t {
   ROW(build_string,   out,      in_run,   number, none,      next)   /* joins strings */                           \
   /* format(b, c); flags: 0, or 's', 'r' or 'a' to convert first; c is None without a specification */             \
   ROW(format,         out,      value,    value,  none,      next)                                                 \
-  ROW(list_append,    in,       value,    none,   none,      pure)   /* a is an exact list */                      \
+  ROW(list_append,    in,       value,    none,   none,      next)   /* a is an exact list */                      \
   ROW(unpack,         out_run,  value,    number, none,      next)   /* exactly c items */                         \
   /* The run: defaults (a tuple or None), keyword defaults (a dict or None), annotations (a tuple of alternating   \
      names and values, or None), and then the cells. flags: 0 if those first three are left out. */                \

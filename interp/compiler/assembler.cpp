@@ -34,6 +34,7 @@ void Assembler::bind(Label label) { labels_[static_cast<std::size_t>(label)] = s
 
 Instruction& Assembler::emit(Operation operation, int a, int b, int c, int d) {
   if (items_.size() == max_instructions) fail_too_large();
+  budget_.spend(3 * sizeof(Item));
   const Instruction instruction{
       operation, 0, static_cast<Register>(a), static_cast<Register>(b), static_cast<Register>(c), d};
   return items_.emplace_back(Item{instruction, surroundings}).instruction;
@@ -54,6 +55,7 @@ void Assembler::emit_declaration(Register variable) {
 
 int Assembler::add_constant(Constant constant) {
   const auto [entry, is_new] = constant_indices_.try_emplace(identity_of(constant));
+  budget_.spend(is_new ? 3 * (sizeof(Constant) * (1 + constant.items.size()) + entry->first.size()) : 0);
   if (is_new) entry->second = append_to(prototype_.constants, std::move(constant));
   return entry->second;
 }
@@ -79,7 +81,9 @@ void Assembler::fail_too_large() const {
 // ---- Tidying ----
 
 void Assembler::finish() {
-  if (labels_.size() * static_cast<std::size_t>(prototype_.register_count) > max_dataflow_bits) fail_too_large();
+  const std::size_t dataflow_bits = labels_.size() * static_cast<std::size_t>(prototype_.register_count);
+  if (dataflow_bits > max_dataflow_bits) fail_too_large();
+  budget_.spend(dataflow_bits / 8);
   // Backwards, so that each jump finds those after it already threaded.
   for (std::int32_t position = size(); position-- > 0;) {
     if (can_jump(items_[position].instruction.operation)) thread_jump(position);
@@ -127,6 +131,7 @@ bool Assembler::sweep_unbound_variables(std::vector<RegisterSet>& unbound_at) {
   bool is_reachable = true;
   RegisterSet unbound(prototype_.register_count);
   for (std::int32_t position = 0; position < size(); ++position) {
+    budget_.spend(0);
     Item& item = items_[position];
     const Instruction& instruction = item.instruction;
     const Operation operation = instruction.operation;

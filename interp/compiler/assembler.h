@@ -11,6 +11,7 @@
 
 #include "interp/bytecode/dataflow.h"
 #include "interp/bytecode/prototype.h"
+#include "interp/syntax/diagnostic.h"
 
 namespace viper::compiler {
 
@@ -34,7 +35,9 @@ struct Surroundings {
 
 class Assembler {
  public:
-  explicit Assembler(Prototype& prototype) : prototype_(prototype) {}
+  Assembler(Prototype& prototype, syntax::Budget& budget) : prototype_(prototype), budget_(budget) {
+    budget_.spend(4 * sizeof(Prototype));
+  }
 
   Surroundings surroundings;
 
@@ -89,6 +92,7 @@ class Assembler {
   void lay_out_handler(const Catcher& catcher, std::int32_t position);
 
   Prototype& prototype_;
+  syntax::Budget& budget_;
   std::vector<Item> items_;
   std::vector<std::int32_t> labels_;
   std::vector<std::string_view> checked_names_;

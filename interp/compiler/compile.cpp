@@ -3,6 +3,7 @@
 
 #include "interp/compiler/function_compiler.h"
 #include "interp/syntax/source.h"
+#include "runtime/gc/charge.h"
 #include "runtime/modules/sys.h"
 #include "runtime/objects/class.h"
 #include "runtime/objects/exception.h"
@@ -47,29 +48,44 @@ bool may_observe_deaths(Vm& vm, std::string_view source) {
   return static_cast<bool>(has_been_mentioned);
 }
 
-}  // namespace
+struct ExceptionIsPending {};
 
-std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source, bool is_decoded, Str* filename,
-                                                CompileMode mode, bool has_locals) {
-  // Plain source must not be blamed for its nesting when the callers have used up the stack.
-  constexpr std::size_t room_for_plain_source = std::size_t{32} * 1024;
-  if (stack_position() < vm.execution.stack_limit + room_for_plain_source) {
-    (void)raise(vm, Error::RecursionError, "maximum recursion depth exceeded during compilation");
-    return nullptr;
+// Holds a compilation to the VM's limits.
+class VmBudget final : public syntax::Budget {
+ public:
+  explicit VmBudget(Vm& vm) : vm_(vm), charge_(vm) { stack_limit = vm.execution.stack_limit; }
+
+  void note_lack_of_stack() override {
+    (void)raise(vm_, Error::RecursionError, "maximum recursion depth exceeded during compilation");
+    throw ExceptionIsPending{};
   }
-  const auto* stack_limit = reinterpret_cast<const void*>(vm.execution.stack_limit);
+
+ private:
+  void settle(std::size_t bytes) override {
+    if (!charge_.request(bytes) || !poll(vm_)) throw ExceptionIsPending{};
+  }
+
+  Vm& vm_;
+  Charge charge_;
+};
+
+std::shared_ptr<const Prototype> run_passes(Vm& vm, std::string_view source, bool is_decoded, Str* filename,
+                                            CompileMode mode, bool has_locals) {
+  VmBudget budget(vm);
+  constexpr std::size_t copies_of_text = 4;
+  budget.spend(copies_of_text * source.size());
   const syntax::DecodedSource decoded = is_decoded ? syntax::DecodedSource{} : syntax::decode_source(source);
   syntax::Tree tree;
   compiler::Scopes scopes;
   std::optional<syntax::Diagnostic> error = decoded.error;
-  if (!error) error = parse(tree, is_decoded ? source : decoded.text, syntax_mode(mode), stack_limit);
-  if (!error) error = scopes.analyze(tree, stack_limit);
+  if (!error) error = parse(tree, is_decoded ? source : decoded.text, syntax_mode(mode), budget);
+  if (!error) error = scopes.analyze(tree, budget);
   if (!error) {
     const bool is_library = to_utf8(filename).starts_with(library_folder);
     const bool keeps_variables = !is_library && may_observe_deaths(vm, tree.text);
     try {
-      compiler::Compilation compilation{
-          vm, scopes, syntax::NestingLimit(stack_limit), tree.mode, has_locals, is_library, keeps_variables};
+      compiler::Compilation compilation{vm,         scopes,         syntax::NestingLimit(budget), tree.mode, has_locals,
+                                        is_library, keeps_variables};
       return compiler::FunctionCompiler(compilation, scopes.module(), "<module>", "<module>", 1)
           .compile_module(tree.body);
     } catch (const syntax::SourceError& problem) {
@@ -77,6 +93,24 @@ std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source,
     }
   }
   raise_diagnostic(vm, *error, filename);
+  return nullptr;
+}
+
+}  // namespace
+
+std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source, bool is_decoded, Str* filename,
+                                                CompileMode mode, bool has_locals) {
+  constexpr std::size_t largest_source = std::size_t{128} << 20;
+  if (source.size() > largest_source) {
+    raise_diagnostic(vm, {.message = "source is larger than 128 MiB", .line = 1}, filename);
+    return nullptr;
+  }
+  try {
+    return run_passes(vm, source, is_decoded, filename, mode, has_locals);
+  } catch (const std::bad_alloc&) {
+    (void)raise_memory_error(vm);
+  } catch (const ExceptionIsPending&) {
+  }
   return nullptr;
 }
 

@@ -24,7 +24,7 @@ FunctionCompiler::FunctionCompiler(Compilation& compilation, const Scope& scope,
       frame_(scope),
       scope_(&scope),
       prototype_(std::make_shared<Prototype>()),
-      code_(*prototype_) {
+      code_(*prototype_, compilation.nesting.budget) {
   if (scope.kind != ScopeKind::module) {
     name_prefix_ = qualified_name + (scope.kind == ScopeKind::function ? ".<locals>." : ".");
   }

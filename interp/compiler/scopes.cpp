@@ -43,9 +43,9 @@ Symbol* Scope::find(std::string_view mangled_name) const {
   return found == symbols_by_name.end() ? nullptr : found->second;
 }
 
-std::optional<syntax::Diagnostic> Scopes::analyze(const syntax::Tree& tree, const void* stack_limit) {
+std::optional<syntax::Diagnostic> Scopes::analyze(const syntax::Tree& tree, syntax::Budget& budget) {
   try {
-    SymbolCollector(*this, stack_limit).collect(tree);
+    SymbolCollector(*this, budget).collect(tree);
     for (const Scope& scope : scopes_) {
       for (Symbol* symbol : scope.symbols) resolve(*symbol);
     }

@@ -70,8 +70,8 @@ struct Scope {
 
 class Scopes {
  public:
-  // `stack_limit` is as for syntax::parse. The tree must outlive this object.
-  [[nodiscard]] std::optional<syntax::Diagnostic> analyze(const syntax::Tree& tree, const void* stack_limit = nullptr);
+  // The tree must outlive this object.
+  [[nodiscard]] std::optional<syntax::Diagnostic> analyze(const syntax::Tree& tree, syntax::Budget& budget);
 
   const Scope& module() const { return scopes_.front(); }
 

@@ -7,7 +7,7 @@ namespace viper::compiler {
 
 class SymbolCollector {
  public:
-  SymbolCollector(Scopes& scopes, const void* stack_limit) : scopes_(scopes), nesting_(stack_limit) {}
+  SymbolCollector(Scopes& scopes, syntax::Budget& budget) : scopes_(scopes), nesting_(budget) {}
 
   // Throws syntax::SourceError.
   void collect(const syntax::Tree& tree);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace viper::syntax {
 
@@ -50,17 +51,42 @@ std::string_view exception_name(ErrorKind kind);
 // Puts single quotes round a name, as messages show it.
 std::string quoted(std::string_view name);
 
+// What the passes over one source may use of time, memory and stack. This one grants anything.
+class Budget {
+ public:
+  virtual ~Budget() = default;
+
+  // Notes a small step of work, and an estimate of the memory that it takes. May throw to end the compilation.
+  void spend(std::size_t bytes) {
+    unsettled_ += bytes;
+    if (++steps_ % 1024 == 0 || unsettled_ > 32768) settle(std::exchange(unsettled_, 0));
+  }
+  // Called below `stack_limit`, and must throw.
+  virtual void note_lack_of_stack() {}
+
+  std::uintptr_t stack_limit = 0;  // the lowest address that the stack may grow to
+
+ private:
+  virtual void settle(std::size_t bytes) {}
+
+  std::size_t unsettled_ = 0;
+  std::size_t steps_ = 0;
+};
+
 // Bounds the recursion of a pass, by depth and by the native stack that is left.
 class NestingLimit {
  public:
-  // `stack_limit` is the lowest address that the stack may grow to, or null if it is not known.
-  explicit NestingLimit(const void* stack_limit) : stack_limit_(reinterpret_cast<std::uintptr_t>(stack_limit)) {}
+  explicit NestingLimit(Budget& its_budget) : budget(its_budget) {}
+
+  Budget& budget;
 
   class Level {
    public:
     Level(NestingLimit& limit, const Span& span) : limit_(limit) {
       const auto stack = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-      if (limit.depth_ >= max_depth || stack < limit.stack_limit_) fail_too_deep(span);
+      if (stack < limit.budget.stack_limit) limit.budget.note_lack_of_stack();
+      if (limit.depth_ >= max_depth) fail_too_deep(span);
+      limit.budget.spend(0);
       ++limit.depth_;
     }
     ~Level() { --limit_.depth_; }
@@ -76,7 +102,6 @@ class NestingLimit {
 
   [[noreturn]] static void fail_too_deep(const Span& span);
 
-  std::uintptr_t stack_limit_;
   int depth_ = 0;
 };
 

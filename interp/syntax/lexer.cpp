@@ -125,6 +125,8 @@ class Lexer {
   }
 
   Token& emit(TokenKind kind) {
+    constexpr std::size_t bytes_of_token_and_node = 160;
+    nesting_.budget.spend(bytes_of_token_and_node);
     return output_.tokens.emplace_back(Token{.text = token_text(), .span = token_span(), .kind = kind});
   }
 

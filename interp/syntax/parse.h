@@ -23,8 +23,10 @@ struct Tree {
 };
 
 // Fills an empty tree from UTF-8 text (see decode_source), or returns the first error.
-// `stack_limit` is the lowest address that the native stack may grow to, if that is known.
-[[nodiscard]] std::optional<Diagnostic> parse(Tree& tree, std::string_view text, Mode mode = Mode::file,
-                                              const void* stack_limit = nullptr);
+[[nodiscard]] std::optional<Diagnostic> parse(Tree& tree, std::string_view text, Mode mode, Budget& budget);
+[[nodiscard]] inline std::optional<Diagnostic> parse(Tree& tree, std::string_view text, Mode mode = Mode::file) {
+  Budget unlimited;
+  return parse(tree, text, mode, unlimited);
+}
 
 }  // namespace viper::syntax

@@ -8,14 +8,12 @@ namespace viper::syntax {
 
 using enum TokenKind;
 
-std::optional<Diagnostic> parse(Tree& tree, std::string_view text, Mode mode, const void* stack_limit) {
-  constexpr std::size_t max_source_size = std::size_t{1} << 30;  // Positions and list sizes are 32 bits wide.
+std::optional<Diagnostic> parse(Tree& tree, std::string_view text, Mode mode, Budget& budget) {
   try {
-    if (text.size() > max_source_size) fail({}, "source is larger than 1 GiB");
     tree.mode = mode;
     tree.text = normalize_newlines(text);
     if (!tree.text.ends_with('\n')) tree.text += '\n';
-    NestingLimit nesting(stack_limit);
+    NestingLimit nesting(budget);
     const TokenList tokens = tokenize(tree.text, nesting);
     tree.body = Parser(tokens, tree.arena, nesting).parse_input(mode);
     return std::nullopt;

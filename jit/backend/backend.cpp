@@ -174,7 +174,7 @@ Backend::~Backend() = default;
 // Put off until the first trace, which most short scripts never have.
 bool Backend::prepare() {
   if (region_) return stubs_ != nullptr;
-  region_ = std::make_unique<CodeRegion>();
+  region_ = std::make_unique<CodeRegion>(code_limit);
   const auto& features = asmjit::CpuInfo::host().features().x86();
   auto stubs = std::make_unique<Stubs>();
   stubs->has_bmi2 = features.hasBMI2();
@@ -242,21 +242,30 @@ std::unique_ptr<MachineCode> Backend::assemble(const Trace& trace, const GuardDe
 void Backend::redirect(GuardDescriptor& guard, const MachineCode* bridge) {
   std::uint8_t* first = guard.jump_ends[0] - sizeof(std::int32_t);
   const std::uint8_t* last = guard.jump_ends[1] != nullptr ? guard.jump_ends[1] : guard.jump_ends[0];
-  region_->write(first, last - first, [&] {
+  const bool is_patched = region_->write(first, last - first, [&] {
     for (std::uint8_t* jump_end : guard.jump_ends)
       if (jump_end != nullptr) aim_jump(jump_end, bridge != nullptr ? bridge->start : guard.stub);
   });
+  if (!is_patched) give_up();
 }
 
 void Backend::invalidate(MachineCode& code) {
   constexpr std::uint8_t jump_opcode = 0xE9;
-  region_->write(code.start, code.size, [&] {
+  const bool is_patched = region_->write(code.start, code.size, [&] {
     for (GuardDescriptor& guard : code.guards) {
       if (guard.checks_invalidation) guard.jump_ends[0][-5] = jump_opcode;
       for (std::uint8_t* jump_end : guard.jump_ends)
         if (jump_end != nullptr) aim_jump(jump_end, guard.stub);
     }
   });
+  if (!is_patched) give_up();
+}
+
+// With the whole stack counting as low, code that is running leaves at its next poll or `guard_not_invalidated`.
+void Backend::give_up() {
+  is_broken = true;
+  vm_.execution.low_stack = ~std::uintptr_t{0};
+  vm_.execution.request_poll(0);
 }
 
 void Backend::release(MachineCode& code) { region_->release(code.start, code.size); }

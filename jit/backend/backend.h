@@ -94,9 +94,13 @@ class Backend {
   std::vector<StubSymbol> stub_symbols;
   // Under stress, guards whose exit is a `retry` count this down, and leave when it reaches zero.
   std::int32_t stress_countdown = INT32_MAX;
+  std::size_t code_limit = std::size_t{64} << 20;
+  // The system has refused a patch, so some code may be out of date. None may be entered again.
+  bool is_broken = false;
 
  private:
   bool prepare();
+  void give_up();
 
   Vm& vm_;
   Callbacks callbacks_;

@@ -10,9 +10,7 @@ namespace viper::jit {
 
 class CodeRegion {
  public:
-  static constexpr std::size_t budget = std::size_t{64} << 20;
-
-  CodeRegion();
+  explicit CodeRegion(std::size_t budget);
   ~CodeRegion();
   CodeRegion(const CodeRegion&) = delete;
   CodeRegion& operator=(const CodeRegion&) = delete;
@@ -22,18 +20,20 @@ class CodeRegion {
   std::size_t claim(std::uint8_t* start, std::size_t size);  // gives the size, rounded up
   void release(std::uint8_t* start, std::size_t size);
 
-  // Runs `action` while those bytes are writable. False if the system refuses.
+  // Runs `action` while those bytes are writable. If the system refuses, gives false, and the code is as it was.
   template <class Action>
-  bool write(std::uint8_t* start, std::size_t size, Action action) {
-    if (!protect(start, size, true)) return false;
+  [[nodiscard]] bool write(std::uint8_t* start, std::size_t size, Action action) {
+    if (!make_writable(start, size)) return false;
     action();
-    return protect(start, size, false);
+    return make_executable(start, size);
   }
 
  private:
-  static bool protect(std::uint8_t* start, std::size_t size, bool is_writable);
+  bool make_writable(std::uint8_t* start, std::size_t size);
+  static bool make_executable(std::uint8_t* start, std::size_t size);
 
   std::uint8_t* start_ = nullptr;
+  std::size_t size_;
   std::map<std::uint8_t*, std::size_t> free_;
 };
 

@@ -334,6 +334,7 @@ class CodeGenerator {
       a_.embed(room_for_a_jump.data(), room_for_a_jump.size());
       code_.guards.back().checks_invalidation = true;
       note_jump();
+      leave_if(test_poll());  // for when the system refuses the patch
     } else if (!failure) {
       a_.long_().jmp(stubs_.back());
       note_jump();

@@ -11,6 +11,7 @@
 #include "runtime/objects/generator.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/keys.h"
+#include "runtime/objects/sequence.h"
 #include "runtime/objects/set_table.h"
 #include "runtime/protocols/containers.h"
 #include "runtime/protocols/operators.h"
@@ -68,6 +69,7 @@ Word is_returned(Value step) {
   return step.is<Tuple>() && step.as<Tuple>()->length == 2 && step.as<Tuple>()->at(0).is_exhausted() ? 1 : 0;
 }
 Value unwrap_step(Value step) { return is_returned(step) != 0 ? step.as<Tuple>()->at(1) : step; }
+Value append_item(Vm& vm, List* list, Value item) { return append_checked(vm, list, item) ? list : nullptr; }
 Value step_set(Vm& vm, Value iterator) { return set_iterator_type.next(vm, iterator); }
 void watch_for_death(Vm& vm, Object* object) { vm.heap.finalize_on_death(object); }
 Value bad_initializer(Vm& vm, Value result) { return viper::raise_bad_initializer_result(vm, result); }
@@ -98,6 +100,7 @@ HELPER(set_attribute, helpers::set_attribute, reference, runs_script);
 HELPER(get_super_attribute, helpers::get_super_attribute, reference, runs_script);
 HELPER(load_global, helpers::load_global, reference, runs_script);
 HELPER(store_global, helpers::store_global, nothing, runs_script);  // It may invalidate the trace itself.
+HELPER(append, append_item, reference, runs_script);
 HELPER(format, helpers::format, reference, runs_script);
 HELPER(call_unpacked, call_unpacked_without_frame, reference, runs_script);
 HELPER(iterate, viper::iterate, reference, runs_script);

@@ -7,7 +7,7 @@ namespace viper::jit::helper {
 
 // These may run script code, and give a Value or a failure.
 extern const Helper native, binary, in_place, unary, compare, compare_truth, truth, contains, matches, get_item,
-    set_item, get_slice, get_attribute, set_attribute, get_super_attribute, load_global, store_global, format,
+    set_item, get_slice, get_attribute, set_attribute, get_super_attribute, load_global, store_global, append, format,
     call_unpacked, iterate, next_item, unpack, delegate, raise;
 
 // These run none, but may fail.

@@ -3,6 +3,7 @@
 
 #include "interp/helpers.h"
 #include "jit/recorder/recorder.h"
+#include "runtime/gc/collector.h"
 #include "runtime/objects/set.h"
 #include "runtime/objects/slice.h"
 
@@ -92,6 +93,17 @@ void Recorder::store_item(Ref list, Ref index, Ref stored) {
   barrier(list, stored);
 }
 
+bool Recorder::may_copy_unchecked(Ref length) {
+  const auto most = static_cast<std::int64_t>(vm.heap.limit() / 2048);
+  return !vm.heap.collector().is_limited() || observe(apply(int_less, length, most));
+}
+
+bool Recorder::may_append_unchecked(Ref list) {
+  if (!vm.heap.collector().is_limited()) return true;
+  const Ref length = load(list, member::list_length);
+  return may_copy_unchecked(length) || observe(apply(int_less, length, load(list, member::list_capacity)));
+}
+
 void Recorder::append_item(Ref list, Ref stored) {
   stored = widen_for(list, stored);
   const Ref length = load(list, member::list_length);
@@ -159,8 +171,10 @@ void Recorder::record_get_slice(Ref sequence, Ref start, Ref stop) {
     return select(apply(int_less, from_end, 0), integer(0), from_end);
   };
   const Ref end = clamp(stop, length);
-  const Ref piece =
-      call(is_text ? helper::substring : helper::sublist, {sequence, least(clamp(start, integer(0)), end), end});
+  const Ref begin = least(clamp(start, integer(0)), end);
+  if (!may_copy_unchecked(apply(int_subtract, end, begin)))
+    return complete_call(helper::get_slice, {sequence, start, stop});
+  const Ref piece = call(is_text ? helper::substring : helper::sublist, {sequence, begin, end});
   assume_exact(piece);
   complete(piece);
 }
@@ -239,7 +253,8 @@ Ref Recorder::unpack_with_star(Ref source, Ref count, Ref star) {
   const std::int64_t before = value(promote(star)).as_small_int();
   const std::int64_t after = value(promote(count)).as_small_int() - before - 1;
   Ref length = plain_length(source);
-  if (before + after > List::largest_inline_capacity || observe(apply(int_less, length, before + after)))
+  if (before + after > List::largest_inline_capacity || observe(apply(int_less, length, before + after)) ||
+      !may_copy_unchecked(length))
     return Ref::none;
   const bool is_short = number(length) - before - after <= List::smallest_capacity && chain() < 4;
   if (!is_short && value(source).is<Tuple>()) return Ref::none;

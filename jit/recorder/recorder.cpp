@@ -302,7 +302,13 @@ void Recorder::record(const Instruction& at) {
     case Operation::build_slice:
     case Operation::build_string:
     case Operation::format: return record_build(at);
-    case Operation::list_append: append_item(slot(at.a), operand(at.b)); return advance();
+    case Operation::list_append:
+      if (may_append_unchecked(slot(at.a))) {
+        append_item(slot(at.a), operand(at.b));
+      } else if (!succeeded(call(helper::append, {slot(at.a), operand(at.b)}))) {
+        return;
+      }
+      return advance();
     case Operation::unpack: return record_unpack(operand(at.b), at.c);
     case Operation::make_function: return record_make_function(at);
 

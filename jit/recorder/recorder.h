@@ -178,6 +178,9 @@ class Recorder final : public Builder {
   Ref widen_for(Ref list, Ref stored);
   void store_item(Ref list, Ref index, Ref stored);
   void append_item(Ref list, Ref stored);
+  // Under a memory limit, a large allocation is left to the runtime, which can refuse it. These guard their answer.
+  bool may_copy_unchecked(Ref length);
+  bool may_append_unchecked(Ref list);
   Ref new_list(Refs items);
 
   void record_get_item(Ref container, Ref key);

@@ -109,8 +109,10 @@ Ref Recorder::find_key(Ref table, Ref key) {
 
 bool Recorder::add_member(Ref set, Ref key) {
   const Ref entry = guard_exact<Set>(set) ? find_key(set, key) : Ref::none;
-  if (entry != Ref::none && !observe(entry)) call(helper::insert_member, {set, key});
-  return entry != Ref::none;
+  if (entry == Ref::none || observe(entry)) return entry != Ref::none;
+  if (!may_copy_unchecked(load(set, member::table_length))) return false;
+  call(helper::insert_member, {set, key});
+  return true;
 }
 
 // A constant key is looked for first at the position where it is now, which takes no hashing.
@@ -163,7 +165,10 @@ bool Recorder::guard_changeable_dict(Ref dict) {
 bool Recorder::set_in_dict(Ref dict, Ref key, Ref stored) {
   if (!guard_changeable_dict(dict)) return false;
   const Lookup lookup = look_up(dict, key);
-  if (lookup.outcome == Lookup::Outcome::absent) call(helper::insert_key, {dict, key, stored});
+  if (lookup.outcome == Lookup::Outcome::absent) {
+    if (!may_copy_unchecked(load(dict, member::table_length))) return false;
+    call(helper::insert_key, {dict, key, stored});
+  }
   if (lookup.outcome == Lookup::Outcome::found) {
     store(lookup.base, lookup.value, stored);
     barrier(dict, stored);

@@ -52,6 +52,7 @@ Code* compile_source(Vm& vm, const char* caller, Value source, Str* filename, Co
     if (!catch_error(vm, Error::TypeError)) return nullptr;
     return raise(vm, Error::TypeError, "{}() arg 1 must be a string, bytes or code object", caller);
   }
+  MUST(check_allocation(vm, (*bytes).size(), 1));
   std::string text(*bytes);
   if (std::string_view(caller) == "eval") text.erase(0, text.find_first_not_of(" \t"));
   return vm.engine->compile(text, is_text, filename, mode);

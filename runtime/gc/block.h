@@ -49,7 +49,8 @@ inline constexpr std::uint32_t first_cell_offset = (sizeof(Block) + 63) / 64 * 6
 struct LargeObject {
   Collector* collector;
   std::size_t size;
-  std::size_t is_marked;
+  std::uint32_t is_marked;
+  bool is_mapped;
 
   static LargeObject* of(const Object* object) {
     return reinterpret_cast<LargeObject*>(const_cast<Object*>(object)) - 1;

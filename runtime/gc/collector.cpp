@@ -1,5 +1,6 @@
 #include "runtime/gc/collector.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -91,7 +92,23 @@ Collector::Collector(Vm& owner)
     : vm(owner),
       limit(static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / 4 * 3),
       nursery_bytes_(smallest_nursery),
-      next_major_bytes_(smallest_major) {}
+      next_major_bytes_(smallest_major) {
+  // The other half is for the program, its stacks, the allocators' slack and the collector's own lists.
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA})
+    if (rlimit allowed{}; getrlimit(resource, &allowed) == 0 && allowed.rlim_cur / 2 < limit)
+      set_limit(allowed.rlim_cur / 2);
+}
+
+void Collector::set_limit(std::size_t bytes) {
+  limit = std::min(bytes, std::size_t{1} << 46);
+  space.system.returns_promptly = true;
+  if (!Execution::is_running(vm.execution.call_number)) vm.execution.stack_end = 0;  // The next call measures anew.
+}
+
+std::size_t Collector::bytes_held() const {
+  const std::size_t free_allowed = limit / 8 + mebibyte;
+  return std::max(bytes_in_use(), std::max(space.footprint(), free_allowed) - free_allowed + outside_bytes);
+}
 
 void Collector::remember(Object* object) {
   object->gc_flags = (object->gc_flags & ~GcFlag::needs_barrier) | GcFlag::remembered;
@@ -112,8 +129,8 @@ void Collector::remember_store(Object* owner, Object* target) {
   remember(owner);
 }
 
-[[gnu::no_sanitize_address]] void Collector::scan_ambiguous(std::span<const std::uint64_t> words,
-                                                            std::vector<Object*>& found) {
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] void Collector::scan_ambiguous(
+    std::span<const std::uint64_t> words, std::vector<Object*>& found) {
   const std::uint64_t* word = words.data();
   for (const std::uint64_t* end = word + words.size(); word != end; ++word) {
     Object* object = space.object_at(*word);
@@ -222,6 +239,7 @@ void Collector::plan_next_collection(bool major) {
   const std::size_t old_bytes = space.marked_bytes();
   space.sweep(major, is_stressed);
   if (major) {
+    space.system.try_to_recover();
     next_major_bytes_ = std::max(smallest_major, (space.marked_bytes() + outside_bytes) * 2);
   } else {
     // A small nursery stays in the cache; a large one gives objects more time to die.
@@ -234,13 +252,19 @@ void Collector::plan_next_collection(bool major) {
 }
 
 void Collector::collect_if_due() {
+  if (on_allocation != nullptr) [[unlikely]]
+    return on_allocation(vm);
   // Each collection scans the stacks whole, so deep recursion earns a longer nursery.
-  const std::size_t budget = is_stressed ? stressed_nursery + space.marked_bytes() / 16 + scanned_bytes_
-                                         : std::min(nursery_bytes_, limit / 8) + 8 * scanned_bytes_;
-  if (young_bytes < budget) return;
-  const bool is_crowded = space.marked_bytes() + outside_bytes > std::min(next_major_bytes_, limit);
-  collect(is_crowded || (is_stressed && collections % 32 == 31));
-  if (is_crowded && bytes_in_use() > limit) vm.execution.request_poll(PollReason::memory_overdrawn);
+  const std::size_t wanted =
+      is_stressed ? stressed_nursery + space.marked_bytes() / 16 + scanned_bytes_ : nursery_bytes_ + 8 * scanned_bytes_;
+  const std::size_t old_bytes = space.marked_bytes() + outside_bytes;
+  std::size_t room = std::max(limit - std::min(limit, old_bytes), reserve() / 4);
+  if (space.system.is_exhausted()) room = mebibyte;
+  if (old_bytes > limit + reserve()) room = mebibyte / 16;
+  if (young_bytes < std::min({wanted, room, limit / 8})) return;
+  // Just over the limit, the major collection is left to the poll.
+  collect(old_bytes > std::min(next_major_bytes_, limit + reserve()) || (is_stressed && collections % 32 == 31));
+  if (vm.heap.is_overdrawn()) vm.execution.request_poll(PollReason::memory_overdrawn);
 }
 
 }  // namespace viper

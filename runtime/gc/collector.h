@@ -21,6 +21,14 @@ class Collector {
   bool is_collecting() const { return is_collecting_; }
   std::size_t bytes_in_use() const { return space.marked_bytes() + young_bytes + outside_bytes; }
 
+  void set_limit(std::size_t bytes);
+  // How far small allocations, which cannot fail, may pass the limit before the call is stopped.
+  std::size_t reserve() const { return limit / 8; }
+  // What counts against the limit: the bytes in use or, if the blocks are full of holes, most of the footprint.
+  std::size_t bytes_held() const;
+  // Whether the host or the system has set a limit, so that an allocation is likely to be refused one day.
+  bool is_limited() const { return space.system.returns_promptly; }
+
   // Objects that need attention when they die. Those before `old_count` have survived a collection.
   struct Registry {
     std::vector<Object*> objects;
@@ -37,6 +45,8 @@ class Collector {
   double pause_seconds = 0;
   double longest_pause_seconds = 0;
   bool is_stressed = false;
+  // For tests: called in place of `collect_if_due` at every allocation.
+  void (*on_allocation)(Vm& vm) = nullptr;
 
   Registry to_destroy;
   Registry to_finalize;

@@ -19,7 +19,7 @@ Heap::~Heap() { delete collector_; }
 
 void Heap::refill(std::size_t size_class) {
   // Short runs are still in the cache when they are used, and leave a new heap's pages untouched.
-  const std::size_t run_bytes = collector_->is_stressed ? 256 : 4096;
+  const std::size_t run_bytes = collector_->on_allocation != nullptr ? 1 : collector_->is_stressed ? 256 : 4096;
   collector_->collect_if_due();
   const FreeRun run = collector_->space.take_run(size_class, run_bytes);
   collector_->young_bytes += run.end - run.next;
@@ -32,19 +32,36 @@ void* Heap::allocate_large(std::size_t bytes, std::uint64_t header) {
   Object* object = collector_->space.take_large(bytes);
   *object = std::bit_cast<Object>(header);
   object->gc_flags = GcFlag::large;
+  if (is_overdrawn()) collector_->vm.execution.request_poll(PollReason::memory_overdrawn);
   return object;
 }
 
 bool Heap::has_room_for(std::size_t bytes) {
-  if (bytes > collector_->limit) return false;
-  if (bytes_in_use() > collector_->limit - bytes) collect(true);
-  return bytes_in_use() <= collector_->limit - bytes;
+  constexpr std::size_t worth_asking = std::size_t{1} << 20;
+  const Collector& collector = *collector_;
+  const auto fits = [&] {
+    const SystemMemory& system = collector.space.system;
+    if (collector.bytes_held() > collector.limit - bytes || bytes > system.largest_grant) return false;
+    return bytes < worth_asking || (!system.is_exhausted() && SystemMemory::would_grant(bytes + worth_asking));
+  };
+  if (bytes > collector.limit) return false;
+  if (fits()) return true;
+  collect(false);
+  if (fits()) return true;
+  collect(true);
+  return fits();
 }
 
-void Heap::charge(std::ptrdiff_t bytes) { collector_->outside_bytes += bytes; }
-void Heap::set_limit(std::size_t bytes) { collector_->limit = bytes; }
+void Heap::charge(std::ptrdiff_t bytes) {
+  collector_->outside_bytes += bytes;
+  if (bytes > 0 && is_overdrawn()) collector_->vm.execution.request_poll(PollReason::memory_overdrawn);
+}
+
+void Heap::set_limit(std::size_t bytes) { collector_->set_limit(bytes); }
 std::size_t Heap::limit() const { return collector_->limit; }
-bool Heap::is_overdrawn() const { return bytes_in_use() > collector_->limit; }
+bool Heap::is_overdrawn() const {
+  return collector_->bytes_held() > collector_->limit || collector_->space.system.is_exhausted();
+}
 void Heap::collect(bool major) { collector_->collect(major); }
 void Heap::set_stress(bool collect_very_often) { collector_->is_stressed = collect_very_often; }
 

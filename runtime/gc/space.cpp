@@ -1,51 +1,40 @@
 #include "runtime/gc/space.h"
 
-#include <mimalloc.h>
-
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 
 namespace viper {
 namespace {
-
-// The sanitizers cannot see into mimalloc, so checking builds use the C library.
-#ifdef VJIT_CHECKED
-void* obtain_aligned(std::size_t bytes) { return std::aligned_alloc(Block::size, bytes); }
-void* obtain_zeroed(std::size_t bytes) { return std::calloc(bytes, 1); }
-void release(void* memory) { std::free(memory); }
-#else
-void* obtain_aligned(std::size_t bytes) { return mi_malloc_aligned(bytes, Block::size); }
-void* obtain_zeroed(std::size_t bytes) { return mi_zalloc(bytes); }
-void release(void* memory) { mi_free(memory); }
-#endif
-
-// Sizes that a script chooses are checked against the limit first, so only the system itself can refuse.
-void* or_give_up(void* memory) {
-  if (memory != nullptr) return memory;
-  std::fputs("vjit: the system has no more memory\n", stderr);
-  std::_Exit(1);
-}
 
 constexpr int poison_byte = 0xDB;
 
 }  // namespace
 
 Space::~Space() {
-  for (const Chunk& chunk : chunks_) release(chunk.start);
+  for (const Chunk& chunk : chunks_) release(chunk);
   for (LargeObject* large : large_objects_) release(large);
+}
+
+void Space::release(const Chunk& chunk) {
+  footprint_ -= chunk.used_blocks * Block::size;
+  system.release({chunk.start, chunk.is_mapped}, blocks_per_chunk * Block::size);
+}
+
+void Space::release(LargeObject* large) {
+  footprint_ -= large->size;
+  system.release({reinterpret_cast<char*>(large), large->is_mapped}, sizeof(LargeObject) + large->size);
 }
 
 Block* Space::untouched_block() {
   auto chunk = std::find_if(chunks_.begin(), chunks_.end(),
                             [](const Chunk& candidate) { return candidate.used_blocks < blocks_per_chunk; });
   if (chunk == chunks_.end()) {
-    auto* start = static_cast<char*>(or_give_up(obtain_aligned(blocks_per_chunk * Block::size)));
+    const SystemMemory::Piece piece = system.take_aligned(blocks_per_chunk * Block::size, Block::size);
     const auto after =
-        std::find_if(chunks_.begin(), chunks_.end(), [&](const Chunk& other) { return other.start > start; });
-    chunk = chunks_.insert(after, {start, 0});
+        std::find_if(chunks_.begin(), chunks_.end(), [&](const Chunk& other) { return other.start > piece.start; });
+    chunk = chunks_.insert(after, {piece.start, 0, piece.is_mapped});
   }
+  footprint_ += Block::size;
   auto* block = reinterpret_cast<Block*>(chunk->start + chunk->used_blocks++ * Block::size);
   *block = Block{};
   block->collector = collector_;
@@ -95,7 +84,10 @@ std::size_t Space::give_back(FreeRun& run) {
 }
 
 Object* Space::take_large(std::size_t bytes) {
-  auto* large = static_cast<LargeObject*>(or_give_up(obtain_zeroed(sizeof(LargeObject) + bytes)));
+  const SystemMemory::Piece piece = system.take_zeroed(sizeof(LargeObject) + bytes);
+  auto* large = reinterpret_cast<LargeObject*>(piece.start);
+  footprint_ += bytes;
+  large->is_mapped = piece.is_mapped;
   large->collector = collector_;
   large->size = bytes;
   large_objects_.push_back(large);
@@ -171,7 +163,8 @@ void Space::sweep_large_objects(bool major) {
 }
 
 void Space::release_empty_chunks() {
-  constexpr std::size_t spare_chunks = 8;  // The next nursery would only ask for them again.
+  // The next nursery would only ask for them again.
+  const std::size_t spare_chunks = system.is_exhausted() ? 0 : system.returns_promptly ? 1 : 8;
   std::size_t empty_chunks = 0;
   pool_ = nullptr;
   std::erase_if(chunks_, [&](const Chunk& chunk) {
@@ -185,7 +178,7 @@ void Space::release_empty_chunks() {
       ++empty_blocks;
     }
     const bool is_surplus = empty_blocks == blocks_per_chunk && ++empty_chunks > spare_chunks;
-    if (is_surplus) release(chunk.start);
+    if (is_surplus) release(chunk);
     if (!is_surplus) pool_ = pool;
     return is_surplus;
   });

@@ -5,6 +5,7 @@
 
 #include "runtime/gc/block.h"
 #include "runtime/gc/heap.h"
+#include "runtime/gc/system_memory.h"
 
 namespace viper {
 
@@ -29,6 +30,8 @@ class Space {
   // Frees what is not marked, by reading counts and bitmaps. A minor sweep looks only where it allocated.
   void sweep(bool major, bool poison);
   std::size_t marked_bytes() const { return marked_bytes_; }
+  // All that has been used and not given back, free cells included.
+  std::size_t footprint() const { return footprint_; }
 
   template <class Visitor>
   void for_each_marked(Visitor visitor) {
@@ -40,10 +43,13 @@ class Space {
       if (large->is_marked != 0) visitor(large->object());
   }
 
+  SystemMemory system;
+
  private:
   struct Chunk {
     char* start;
     std::size_t used_blocks;  // the rest have never been touched
+    bool is_mapped;
   };
   struct UsedBlock {
     Block* block;
@@ -63,6 +69,8 @@ class Space {
   void sweep_block(Block* block, bool poison);
   void sweep_large_objects(bool major);
   void release_empty_chunks();
+  void release(const Chunk& chunk);
+  void release(LargeObject* large);
 
   Collector* collector_;
   std::vector<Chunk> chunks_;  // by address
@@ -73,6 +81,7 @@ class Space {
   std::vector<LargeObject*> large_objects_;  // the old ones by address, then the young ones
   std::size_t old_large_count_ = 0;
   std::size_t marked_bytes_ = 0;
+  std::size_t footprint_ = 0;
 };
 
 }  // namespace viper

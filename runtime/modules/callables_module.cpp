@@ -66,7 +66,8 @@ Value calling_globals(Vm& vm, Arguments arguments) {
 Value read_source_line(Vm& vm, Arguments arguments) {
   if (!arguments[0].is<Str>() || !arguments[1].is_small_int() || arguments[1].as_small_int() > INT32_MAX)
     return vm.empty_str;
-  return new_str(vm, source_line(to_utf8(arguments[0].as<Str>()), static_cast<int>(arguments[1].as_small_int())));
+  return new_str(
+      vm, source_line(vm.grants, to_utf8(arguments[0].as<Str>()), static_cast<int>(arguments[1].as_small_int())));
 }
 
 constexpr FunctionSpec functions[] = {

@@ -5,6 +5,7 @@
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/module.h"
+#include "runtime/objects/sequence.h"
 #include "runtime/objects/str_storage.h"
 #include "runtime/protocols/attributes.h"
 #include "runtime/protocols/calls.h"
@@ -273,7 +274,7 @@ class RecordParser {
 
   bool end_field() {
     const Value text = new_str(vm_, field_);
-    append(vm_, fields_, is_numeric_ ? TRY(call(vm_, core_class(vm_, Layout::floating), {text})) : text);
+    MUST(append_checked(vm_, fields_, is_numeric_ ? TRY(call(vm_, core_class(vm_, Layout::floating), {text})) : text));
     field_.clear();
     is_numeric_ = false;
     return enter(State::before_field) && poll(vm_);

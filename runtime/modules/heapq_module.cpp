@@ -4,6 +4,7 @@
 #include "runtime/objects/class.h"
 #include "runtime/objects/keys.h"
 #include "runtime/objects/list.h"
+#include "runtime/objects/sequence.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/calls.h"
 
@@ -70,7 +71,7 @@ Value replace_top(Vm& vm, List* heap, Value item) {
 
 Value heappush(Vm& vm, Arguments arguments) {
   List* heap = TRY(heap_argument(vm, arguments, "heappush"));
-  append(vm, heap, arguments[1]);
+  MUST(append_checked(vm, heap, arguments[1]));
   const std::int64_t last = heap->length - 1;
   MUST(is_ordered_by_script(vm, heap, arguments[1])
            ? sift_in_script(vm, "rise", {heap, Value::small_int(last), Value::small_int(0)})

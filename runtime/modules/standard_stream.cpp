@@ -110,7 +110,9 @@ int descriptor_of(const Vm& vm, Value self) {
 }
 
 Value file_number(Vm& vm, Arguments arguments) { return Value::small_int(descriptor_of(vm, arguments[0])); }
-Value is_terminal(Vm& vm, Arguments arguments) { return Value::boolean(isatty(descriptor_of(vm, arguments[0])) == 1); }
+Value is_terminal(Vm& vm, Arguments arguments) {
+  return Value::boolean(vm.grants.process && isatty(descriptor_of(vm, arguments[0])) == 1);
+}
 Value answer_yes(Vm&, Arguments) { return Value::boolean(true); }
 Value answer_no(Vm&, Arguments) { return Value::boolean(false); }
 Value give_self(Vm&, Arguments arguments) { return arguments[0]; }

@@ -74,6 +74,7 @@ Value exception_hook(Vm& vm, Arguments arguments) {
   if (!arguments[1].is<Exception>())
     return raise(vm, Error::TypeError, "Exception expected for value, {} found", type_name(vm, arguments[1]));
   print_exception(vm, arguments[1].as<Exception>());
+  MUST(poll(vm));  // It forgives every failure, a stop among them.
   return Value::none();
 }
 

@@ -1,5 +1,6 @@
 // `_time`: the clocks and the C library's calendar. time.vp wraps the plain tuples in `struct_time`.
 
+#include <algorithm>
 #include <cerrno>
 #include <cmath>
 #include <ctime>
@@ -8,6 +9,7 @@
 #include "runtime/objects/int.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
+#include "runtime/stop.h"
 
 namespace viper {
 namespace {
@@ -41,11 +43,13 @@ Result<double> to_seconds(Vm& vm, Value number) {
 Value sleep(Vm& vm, Arguments arguments) {
   const double duration = TRY(to_seconds(vm, arguments[0]));
   if (duration < 0) return raise(vm, Error::ValueError, "sleep length must be non-negative");
-  const double whole = std::floor(duration);
-  timespec rest{static_cast<time_t>(whole), static_cast<long>((duration - whole) * nanoseconds_per_second)};
-  do {
+  constexpr double longest = 0x1p62;  // in nanoseconds, over a century
+  const std::int64_t end = read_clock(CLOCK_MONOTONIC) +
+                           static_cast<std::int64_t>(std::min(std::ceil(duration * nanoseconds_per_second), longest));
+  for (std::int64_t rest = 0; (rest = end - read_clock(CLOCK_MONOTONIC)) > 0;) {
+    wait_for_poll(vm, rest);
     MUST(poll(vm));
-  } while (nanosleep(&rest, &rest) != 0 && errno == EINTR);
+  }
   return Value::none();
 }
 

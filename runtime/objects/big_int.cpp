@@ -1,15 +1,20 @@
 // Integers of any size over GMP, which no other file includes.
 //
 // The everyday operations use the mpn layer on limbs in the collected heap. The rest lend those limbs to the mpz layer
-// and copy its result. Sizes are checked beforehand, because GMP aborts when it cannot allocate.
+// and copy its result. Sizes are checked beforehand, because GMP aborts when it cannot allocate, and what would
+// take it long goes to huge_int.cpp, because it cannot be interrupted.
 #include "runtime/objects/big_int.h"
 
 #include <gmp.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstring>
 #include <utility>
+
+#include "runtime/objects/huge_int.h"
+#include "runtime/objects/int.h"
 
 namespace viper {
 namespace {
@@ -17,16 +22,60 @@ namespace {
 static_assert(std::is_same_v<mp_limb_t, Limb>);
 
 constexpr std::int64_t unchecked_limbs = 512;
-constexpr std::size_t temporaries_factor = 10;
+constexpr std::int64_t temporaries_factor = 8;
+// With an operand this short, GMP takes time in proportion to the other.
+constexpr std::int64_t short_limbs = 16;
 
 bool check_limbs(Vm& vm, std::int64_t count) {
-  return count <= unchecked_limbs || check_int_bits(vm, static_cast<double>(count) * 64);
+  if (count <= unchecked_limbs) return true;
+  if (count > most_int_bits / 64) return check_int_bits(vm, static_cast<double>(count) * 64);
+  return poll(vm) && check_allocation(vm, static_cast<std::uint64_t>(count), sizeof(Limb));
+}
+
+// For a result that takes one pass and no temporaries.
+bool check_copy(Vm& vm, std::int64_t limbs) {
+  return limbs <= unchecked_limbs ||
+         (poll(vm) && check_allocation(vm, static_cast<std::uint64_t>(limbs), sizeof(Limb)));
+}
+
+// GMP keeps its smaller temporaries on the stack.
+bool check_gmp_stack(Vm& vm, std::int64_t limbs) {
+  constexpr std::int64_t harmless_limbs = 32;
+  constexpr std::int64_t most_bytes = 160 << 10;
+  return limbs <= harmless_limbs ||
+         check_stack_for(vm, static_cast<std::size_t>(std::min(8192 + 128 * limbs, most_bytes)));
 }
 
 // For operations whose result is no larger than an operand that already exists.
 bool check_temporaries(Vm& vm, std::int64_t limbs) {
-  return limbs <= unchecked_limbs ||
-         (poll(vm) && check_allocation(vm, static_cast<std::uint64_t>(limbs), sizeof(Limb) * temporaries_factor));
+  return check_gmp_stack(vm, limbs) &&
+         (limbs <= unchecked_limbs ||
+          check_copy(vm, 2 * limbs + std::min(limbs, huge::product_limbs) * temporaries_factor));
+}
+
+Value magnitude_of(Vm& vm, const IntView& number) {
+  // A view of more than a limb lies in a BigInt.
+  if (number.size > 1 && !number.is_negative) {
+    const Value whole = reinterpret_cast<BigInt*>(const_cast<Limb*>(number.limbs)) - 1;
+    if (whole.is_exact<BigInt>()) return whole;
+  }
+  return int_from_limbs(vm, number.limbs, number.size, false);
+}
+
+Value with_sign(Vm& vm, Value magnitude, bool is_negative) {
+  return is_negative ? big_add(vm, IntView(Value::small_int(0)), IntView(magnitude), true) : magnitude;
+}
+
+Result<QuotientAndRemainder> divide_huge(Vm& vm, const IntView& dividend, const IntView& divisor) {
+  const Value by = magnitude_of(vm, divisor);
+  auto [quotient, remainder] = TRY(huge::divide(vm, magnitude_of(vm, dividend), by));
+  const bool signs_differ = dividend.is_negative != divisor.is_negative;
+  if (signs_differ && remainder != Value::small_int(0)) {
+    quotient = TRY(big_add(vm, IntView(quotient), IntView(Value::small_int(1)), false));
+    remainder = TRY(big_add(vm, IntView(by), IntView(remainder), true));
+  }
+  return QuotientAndRemainder{TRY(with_sign(vm, quotient, signs_differ)),
+                              TRY(with_sign(vm, remainder, divisor.is_negative))};
 }
 
 class BorrowedMpz {
@@ -110,16 +159,13 @@ Limb power_modulo_limb(Limb base, Limb exponent, Limb modulus) {
   return result;
 }
 
-// Square and multiply, for operands so large that one call to GMP would keep the poll waiting.
-bool power_modulo_in_steps(Vm& vm, mpz_ptr result, mpz_srcptr base, mpz_srcptr exponent, mpz_srcptr modulus) {
-  mpz_set_ui(result, 1);
-  for (std::size_t bit = mpz_sizeinbase(exponent, 2); bit-- > 0;) {
-    mpz_mul(result, result, result);
-    if (mpz_tstbit(exponent, bit) != 0) mpz_mul(result, result, base);
-    mpz_mod(result, result, modulus);
-    MUST(poll(vm));
-  }
-  return true;
+// None if there is none.
+Value inverse_modulo(Vm& vm, Value reduced, Value modulus) {
+  if (IntView(modulus).size > huge::gcd_limbs) return huge::inverse_modulo(vm, reduced, modulus);
+  ScratchMpz inverse;
+  const bool exists =
+      mpz_invert(inverse.get(), BorrowedMpz(IntView(reduced)).get(), BorrowedMpz(IntView(modulus)).get()) != 0;
+  return exists ? inverse.to_value(vm) : Value::none();
 }
 
 Limb gcd_of_limbs(Limb left, Limb right) {
@@ -174,6 +220,7 @@ Value big_add(Vm& vm, const IntView& left, const IntView& right, bool subtract) 
   const bool left_is_larger = adds_magnitudes ? left.size >= right.size : compare_magnitudes(left, right) >= 0;
   const IntView& larger = left_is_larger ? left : right;
   const IntView& smaller = left_is_larger ? right : left;
+  MUST(check_copy(vm, larger.size));
   IntBuilder result(vm, larger.size + 1);
   Limb* limbs = result.limbs();
   limbs[larger.size] = adds_magnitudes ? mpn_add(limbs, larger.limbs, larger.size, smaller.limbs, smaller.size)
@@ -189,6 +236,14 @@ Value big_multiply(Vm& vm, const IntView& left, const IntView& right) {
   MUST(check_limbs(vm, size));
   const IntView& larger = left.size >= right.size ? left : right;
   const IntView& smaller = left.size >= right.size ? right : left;
+  if (smaller.size > short_limbs) {
+    MUST(check_temporaries(vm, size));
+    if (size > huge::product_limbs) {
+      const Value first = magnitude_of(vm, left);
+      const Value second = left.limbs == right.limbs ? first : magnitude_of(vm, right);
+      return with_sign(vm, TRY(huge::multiply(vm, first, second)), is_negative);
+    }
+  }
   IntBuilder result(vm, size);
   if (smaller.size == 1) {
     result.limbs()[larger.size] = mpn_mul_1(result.limbs(), larger.limbs, larger.size, smaller.limbs[0]);
@@ -215,8 +270,10 @@ Result<QuotientAndRemainder> big_divide(Vm& vm, const IntView& dividend, const I
     return QuotientAndRemainder{
         {}, int_from_pair(vm, signs_differ && rest != 0 ? divisor.limbs[0] - rest : rest, divisor.is_negative)};
   }
-  MUST(check_temporaries(vm, dividend.size));
+  MUST(divisor.size == 1 ? check_copy(vm, dividend.size) : check_temporaries(vm, dividend.size));
   const std::int64_t quotient_size = dividend.size >= divisor.size ? dividend.size - divisor.size + 1 : 0;
+  if (dividend.size > huge::dividend_limbs && std::min(quotient_size, divisor.size) > short_limbs)
+    return divide_huge(vm, dividend, divisor);
   IntBuilder quotient(vm, quotient_size + 1);  // Rounding down may carry into one more limb.
   IntBuilder remainder(vm, divisor.size);
   Limb* rest = remainder.limbs();
@@ -254,6 +311,7 @@ Value big_shift_right(Vm& vm, const IntView& number, std::int64_t count) {
   if (number.size <= 2 && !number.is_negative) return int_from_pair(vm, number.low_pair() >> count, false);
   const auto bits = static_cast<unsigned>(count % 64);
   const std::int64_t size = number.size - whole;
+  MUST(check_copy(vm, size));
   IntBuilder result(vm, size + 1);
   Limb* limbs = result.limbs();
   if (bits == 0) mpn_copyi(limbs, number.limbs + whole, size);
@@ -276,6 +334,7 @@ Value big_bitwise(Vm& vm, BinaryOperator operation, const IntView& left, const I
     const bool is_negative = (bits >> 127) != 0;
     return int_from_pair(vm, is_negative ? -bits : bits, is_negative);
   }
+  MUST(check_copy(vm, std::max(left.size, right.size) * (left.is_negative || right.is_negative ? 4 : 1)));
   if (left.is_negative || right.is_negative) {
     ScratchMpz result;
     const auto combine = is_and ? mpz_and : operation == BinaryOperator::bit_or ? mpz_ior : mpz_xor;
@@ -300,7 +359,10 @@ Value big_power(Vm& vm, const IntView& base, std::uint64_t exponent) {
     for (std::uint64_t done = 0; done < exponent; ++done) product *= base.limbs[0];
     return int_from_pair(vm, product, base.is_negative && exponent % 2 == 1);
   }
-  if (base.size != 0) MUST(check_int_bits(vm, log2_of(base) * static_cast<double>(exponent)));
+  const double bits = base.size != 0 ? log2_of(base) * static_cast<double>(exponent) : 0;
+  MUST(check_int_bits(vm, bits));
+  if (bits > 64 * huge::product_limbs)
+    return with_sign(vm, TRY(huge::power(vm, magnitude_of(vm, base), exponent)), base.is_negative && exponent % 2 == 1);
   ScratchMpz result;
   mpz_pow_ui(result.get(), BorrowedMpz(base).get(), exponent);
   return result.to_value(vm);
@@ -316,23 +378,28 @@ Value int_power_modulo(Vm& vm, Value base, Value exponent, Value modulus) {
   if (is_one_limb(base_view) && is_one_limb(modulus_view) && is_one_limb(exponent_view) && exponent_view.limb(0) < 256)
     return new_unsigned_int(vm, power_modulo_limb(base_view.limb(0), exponent_view.limb(0), modulus_view.limbs[0]));
 
-  MUST(check_temporaries(vm, base_view.size + 4 * modulus_view.size));
-  const BorrowedMpz power(exponent_view, false);
-  const BorrowedMpz by(modulus_view, false);
-  ScratchMpz reduced;
-  ScratchMpz result;
-  mpz_mod(reduced.get(), BorrowedMpz(base_view).get(), by.get());
-  if (exponent_view.is_negative && mpz_invert(reduced.get(), reduced.get(), by.get()) == 0)
-    return raise(vm, Error::ValueError, "base is not invertible for the given modulus");
-  constexpr std::int64_t most_work_at_once = 1 << 22;
-  if (modulus_view.size <= unchecked_limbs &&
-      exponent_view.size * modulus_view.size * modulus_view.size <= most_work_at_once) {
-    mpz_powm(result.get(), reduced.get(), power.get(), by.get());
+  // Its table of powers is on the stack.
+  MUST(check_temporaries(vm, modulus_view.size * std::min<std::int64_t>(4 + exponent_view.size, 64)));
+  const Value by = magnitude_of(vm, modulus_view);
+  const IntView by_view(by);
+  Value reduced = base;
+  if (base_view.is_negative || compare_magnitudes(base_view, by_view) >= 0)
+    reduced = TRY(big_divide(vm, base_view, by_view, DivisionPart::remainder)).remainder;
+  if (exponent_view.is_negative) reduced = TRY(inverse_modulo(vm, reduced, by));
+  if (reduced.is_none()) return raise(vm, Error::ValueError, "base is not invertible for the given modulus");
+
+  constexpr std::int64_t most_work_at_once = 1 << 19;
+  Value result;
+  if (by_view.size <= unchecked_limbs && exponent_view.size * (by_view.size * by_view.size + 8) <= most_work_at_once) {
+    ScratchMpz power;
+    mpz_powm(power.get(), BorrowedMpz(IntView(reduced)).get(), BorrowedMpz(exponent_view, false).get(),
+             BorrowedMpz(by_view).get());
+    result = power.to_value(vm);
   } else {
-    MUST(power_modulo_in_steps(vm, result.get(), reduced.get(), power.get(), by.get()));
+    result = TRY(huge::power_modulo(vm, reduced, exponent_view, by));
   }
-  if (modulus_view.is_negative && mpz_size(result.get()) != 0) mpz_sub(result.get(), result.get(), by.get());
-  return result.to_value(vm);
+  return modulus_view.is_negative && result != Value::small_int(0) ? big_add(vm, IntView(result), by_view, true)
+                                                                   : result;
 }
 
 Value int_gcd(Vm& vm, Value left, Value right) {
@@ -342,6 +409,10 @@ Value int_gcd(Vm& vm, Value left, Value right) {
   if (second.size == 1) return new_unsigned_int(vm, mpn_gcd_1(first.limbs, first.size, second.limbs[0]));
   if (first.size == 1) return new_unsigned_int(vm, mpn_gcd_1(second.limbs, second.size, first.limbs[0]));
   MUST(check_temporaries(vm, first.size + second.size));
+  if (std::max(first.size, second.size) > huge::gcd_limbs) {
+    const Value magnitude = magnitude_of(vm, first);
+    return huge::gcd(vm, magnitude, magnitude_of(vm, second));
+  }
   ScratchMpz result;
   mpz_gcd(result.get(), BorrowedMpz(first).get(), BorrowedMpz(second).get());
   return result.to_value(vm);
@@ -354,6 +425,7 @@ Value int_square_root(Vm& vm, Value not_negative) {
   const IntView number(not_negative);
   if (number.size == 0) return Value::small_int(0);
   MUST(check_temporaries(vm, number.size));
+  if (number.size > huge::dividend_limbs) return huge::square_root(vm, not_negative);
   IntBuilder root(vm, (number.size + 1) / 2);
   mpn_sqrtrem(root.limbs(), nullptr, number.limbs, number.size);
   return root.finish(false);
@@ -365,7 +437,9 @@ Value int_factorial(Vm& vm, std::uint64_t number) {
     for (; number > 1; --number) product *= number;
     return new_unsigned_int(vm, product);
   }
-  MUST(check_int_bits(vm, static_cast<double>(number) * std::log2(static_cast<double>(number))));
+  const double bits = static_cast<double>(number) * std::log2(static_cast<double>(number));
+  MUST(check_int_bits(vm, bits));
+  if (bits > 64 * huge::dividend_limbs) return huge::falling_product(vm, new_unsigned_int(vm, number), number);
   ScratchMpz result;
   mpz_fac_ui(result.get(), number);
   return result.to_value(vm);
@@ -382,6 +456,11 @@ Value int_binomial(Vm& vm, Value not_negative, std::uint64_t chosen) {
   // No more than (e * total / chosen) ** chosen.
   const auto count = static_cast<double>(chosen);
   MUST(check_int_bits(vm, count * (log2_of(total) - std::log2(count) + 1.5)));
+  if (count * log2_of(total) > 64 * huge::digit_limbs) {
+    const Value product = TRY(huge::falling_product(vm, not_negative, chosen));
+    return TRY(big_divide(vm, IntView(product), IntView(TRY(int_factorial(vm, chosen))), DivisionPart::quotient))
+        .quotient;
+  }
   ScratchMpz result;
   if (total.size == 1) {
     mpz_bin_uiui(result.get(), total.limbs[0], chosen);
@@ -396,6 +475,9 @@ Value big_from_digits(Vm& vm, std::string_view digits, int base) {
   if (digits.empty()) return Value::small_int(0);
   const double bits = static_cast<double>(digits.size()) * std::log2(base);
   MUST(check_int_bits(vm, bits));
+  if (bits > 64 * huge::digit_limbs && !std::has_single_bit(static_cast<unsigned>(base)))
+    return huge::from_digits(vm, digits, base);
+  MUST(check_allocation(vm, digits.size(), 1));
   std::basic_string<unsigned char> values(digits.size(), 0);
   for (std::size_t index = 0; index < digits.size(); ++index)
     values[index] = static_cast<unsigned char>(digit_value(digits[index]));
@@ -422,6 +504,11 @@ Result<std::string> big_to_digits(Vm& vm, const IntView& number, int base) {
   const std::size_t most_digits = mpn_sizeinbase(number.limbs, number.size, base);
   if (number.size > unchecked_limbs) MUST(check_allocation(vm, most_digits, 2));
   std::string digits(most_digits + 2, '\0');
+  if (number.size > huge::digit_limbs && !std::has_single_bit(static_cast<unsigned>(base))) {
+    MUST(huge::to_digits(vm, magnitude_of(vm, number), base, digits));
+    digits.erase(0, digits.find_first_not_of('0'));
+    return digits;
+  }
   mpz_get_str(digits.data(), base, BorrowedMpz(number, false).get());
   digits.resize(std::strlen(digits.c_str()));
   return digits;

@@ -44,9 +44,9 @@ bool resize_bytearray(Vm& vm, ByteArray* array, std::int64_t length) {
   constexpr std::int64_t slack = 15;
   if (length != array->length) MUST(check_resizable(vm, array));
   if (length > array->capacity) {
-    MUST(check_text_size(vm, length));
     const std::int64_t roomy = std::max(length, array->capacity + array->capacity / 2 + slack);
-    move_to_new_buffer(vm, array, vm.heap.has_room_for(static_cast<std::size_t>(roomy)) ? roomy : length);
+    MUST(check_text_size(vm, roomy));
+    move_to_new_buffer(vm, array, roomy);
   } else if (length < array->length && length + slack < array->capacity / 4) {
     move_to_new_buffer(vm, array, length + slack);
   }

@@ -77,8 +77,11 @@ Value convert_to_bytes(Vm& vm, Arguments arguments, Layout layout) {
   if (layout == Layout::bytes)
     if (const Value converted = TRY(call_bytes_method(vm, source))) return converted;
   if (source.is<Str>()) return raise(vm, Error::TypeError, "string argument without an encoding");
-  if (!has_index(vm, source))
-    return Text(TRY(gather_bytes(vm, source, layout, layout == Layout::bytes)), layout).whole(vm);
+  if (!has_index(vm, source)) {
+    const Text gathered(TRY(gather_bytes(vm, source, layout, layout == Layout::bytes)), layout);
+    MUST(check_text_size(vm, gathered.length));
+    return gathered.whole(vm);
+  }
   const std::int64_t length = TRY(to_int64(vm, source));
   if (length < 0) return raise(vm, Error::ValueError, "negative count");
   MUST(check_text_size(vm, length));
@@ -89,6 +92,7 @@ Value construct_bytes(Vm& vm, Class* type, Arguments arguments) {
   const Value contents = TRY(convert_to_bytes(vm, arguments, Layout::bytes));
   if (type == core_class(vm, Layout::bytes)) return contents;
   const std::string_view view = contents.as<Bytes>()->view();
+  MUST(check_text_size(vm, std::ssize(view)));
   // Attributes follow the bytes, so they must start on a word.
   auto* instance = allocate_instance<Bytes>(vm, type, (view.size() + 7) / 8 * 8);
   instance->length = std::ssize(view);

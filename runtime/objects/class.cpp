@@ -2,6 +2,7 @@
 #include "runtime/objects/class.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "runtime/engine.h"
 #include "runtime/gc/tracer.h"
@@ -83,8 +84,18 @@ void find_overridden(Class* type) {
 
 Value iterate_self(Vm&, Value self) { return self; }
 
+// Most exception classes differ from their base only in name, and every VM has some seventy of them.
+bool adds_no_slots_to_exception(const TypeSpec& spec) {
+  constexpr std::size_t first = offsetof(TypeSpec, trace);
+  constexpr std::size_t size = offsetof(TypeSpec, methods) - first;
+  constexpr char nothing[size]{};
+  return spec.layout == Layout::exception &&
+         std::memcmp(reinterpret_cast<const char*>(&spec) + first, nothing, size) == 0;
+}
+
 // The result lives in the heap, since the heap still needs it when the rest of the Vm is gone.
 const TypeSpec* fill_in_slots(Vm& vm, const TypeSpec& spec, const TypeSpec* base) {
+  if (base != nullptr && adds_no_slots_to_exception(spec)) return base;
   auto& filled = *new (allocate_buffer(vm, sizeof(TypeSpec), BufferContents::bytes)) TypeSpec(spec);
   if (filled.next != nullptr && filled.iterate == nullptr) filled.iterate = iterate_self;
   if (base == nullptr) return &filled;
@@ -232,6 +243,7 @@ Result<bool> check_against(Vm& vm, Value subject, Value classes, Special hook) {
   if (is_instance_check && classes == Value(class_of(vm, subject))) return true;
   MUST(check_stack(vm));
   if (classes.is<Tuple>()) {
+    MUST(poll(vm));
     for (const Value item : classes.as<Tuple>()->span())
       if (TRY(check_against(vm, subject, item, hook))) return true;
     return false;

@@ -121,6 +121,12 @@ void adopt_empty_table(Vm& vm, Dict* dict, std::int64_t index_size) {
   write_barrier(dict, buffer_object(table));
 }
 
+// Raises MemoryError unless there is room for a new table of that capacity.
+bool check_table(Vm& vm, std::int64_t capacity) {
+  const std::uint64_t index_size = std::bit_ceil(static_cast<std::uint64_t>(capacity * 3 / 2));
+  return index_size < 256 || check_allocation(vm, index_size, sizeof(DictEntry) * 2 / 3 + sizeof(std::int32_t));
+}
+
 // Gives `dict` a new table with the live entries of `source`, which may be the same dict, from position `gap` on.
 void rebuild(Vm& vm, Dict* dict, const Dict* source, std::int64_t capacity, std::int64_t gap = 0) {
   std::int64_t index_size = smallest_index;
@@ -164,6 +170,7 @@ void copy_table(Vm& vm, Dict* dict, const Dict* source) {
 
 bool merge_dict(Vm& vm, Dict* dict, const Dict* source) {
   if (source == dict || source->length == 0) return true;
+  if (source->length > dict->capacity || dict->length == 0) MUST(check_table(vm, dict->length + source->length));
   if (dict->length == 0 && !dict->cells) {
     copy_table(vm, dict, source);
     return true;
@@ -171,7 +178,7 @@ bool merge_dict(Vm& vm, Dict* dict, const Dict* source) {
   if (source->length > dict->capacity) reserve_entries(vm, dict, source->length);
   const std::int64_t used = source->used;
   for (std::int64_t at = 0; const DictEntry* entry = next_entry(source, at);) {
-    MUST(set_hashed(vm, dict, entry->key, entry->hash, entry->value));
+    MUST(set_hashed(vm, dict, entry->key, entry->hash, entry->value) && poll(vm));
     if (source->used != used) return raise(vm, Error::RuntimeError, "dict mutated during update");
   }
   return true;
@@ -248,6 +255,10 @@ Result<DictEntry*> find_entry(Vm& vm, Dict* dict, Value key, std::int64_t hash) 
   return search_with_callbacks(vm, dict, key, hash);
 }
 
+bool check_growth(Vm& vm, const Dict* dict) {
+  return dict->used < dict->capacity || check_table(vm, dict->length + dict->length / 2 + 1);
+}
+
 void insert_entry(Vm& vm, Dict* dict, Value absent_key, std::int64_t hash, Value value) {
   if (dict->cells) note_cell_change(vm, dict, absent_key, value);
   append_entry(vm, dict, absent_key, hash, value);
@@ -264,6 +275,7 @@ bool set_hashed(Vm& vm, Dict* dict, Value key, std::int64_t hash, Value value) {
   if (DictEntry* entry = TRY(find_entry(vm, dict, key, hash))) {
     replace_value(vm, dict, entry, value);
   } else {
+    MUST(check_growth(vm, dict));
     insert_entry(vm, dict, key, hash, value);
   }
   return true;

@@ -10,6 +10,8 @@ inline constexpr std::uint8_t ordered_dict_flag = 1;
 
 // Null if the key is absent. The entry is stale once script code has run or the dict has grown.
 Result<DictEntry*> find_entry(Vm& vm, Dict* dict, Value key, std::int64_t hash);
+// Raises MemoryError unless there is room for the table that one more entry would need.
+[[nodiscard]] bool check_growth(Vm& vm, const Dict* dict);
 void insert_entry(Vm& vm, Dict* dict, Value absent_key, std::int64_t hash, Value value);
 void replace_value(Vm& vm, Dict* dict, DictEntry* entry, Value value);
 [[nodiscard]] bool set_hashed(Vm& vm, Dict* dict, Value key, std::int64_t hash, Value value);

@@ -156,6 +156,7 @@ Value dict_set_default(Vm& vm, Arguments arguments) {
   auto* dict = arguments[0].as<Dict>();
   const std::int64_t hash = TRY(key_hash(vm, arguments[1]));
   if (const DictEntry* entry = TRY(find_entry(vm, dict, arguments[1], hash))) return entry->value;
+  MUST(check_growth(vm, dict));
   insert_entry(vm, dict, arguments[1], hash, or_none(arguments[2]));
   return or_none(arguments[2]);
 }

@@ -58,7 +58,7 @@ bool append_hints(Vm& vm, StrBuilder& text, const Tuple* hints, std::string_view
 }
 
 bool append_hint(Vm& vm, StrBuilder& text, Value hint) {
-  MUST(check_stack(vm));
+  MUST(check_stack(vm) && poll(vm));
   if (hint == Value::ellipsis()) {
     text.append_latin1("...");
     return true;
@@ -112,13 +112,13 @@ Str* alias_repr(Vm& vm, Value self) {
 }
 
 Result<std::int64_t> alias_hash(Vm& vm, Value self) {
-  MUST(check_stack(vm));
+  MUST(check_stack(vm) && poll(vm));
   return TRY(hash_of(vm, origin_of(vm, self))) ^ TRY(hash_of(vm, arguments_of(vm, self)));
 }
 
 Value compare_aliases(Vm& vm, Comparison comparison, Value self, Value other) {
   if (!is_equality(comparison) || !is_native(vm, other, generic_alias_type)) return Value::not_implemented();
-  MUST(check_stack(vm));
+  MUST(check_stack(vm) && poll(vm));
   return as_comparison(comparison, self.as_object()->flags == other.as_object()->flags &&
                                        TRY(is_equal(vm, origin_of(vm, self), origin_of(vm, other))) &&
                                        TRY(is_equal(vm, arguments_of(vm, self), arguments_of(vm, other))));
@@ -139,7 +139,7 @@ Value iterate_alias(Vm& vm, Value self) {
 }
 
 Value call_alias(Vm& vm, Value self, Arguments arguments) {
-  MUST(check_stack(vm));
+  MUST(check_stack(vm) && poll(vm));
   const Value instance = TRY(call(vm, origin_of(vm, self), arguments));
   const bool can_be_told = shape_of(vm, instance)->store_offset != 0;
   if (can_be_told && !set_attribute(vm, instance, intern(vm, "__orig_class__"), self) &&
@@ -153,7 +153,7 @@ Value get_alias_attribute(Vm& vm, Value self, Str* name) {
        {"__class__", "__origin__", "__args__", "__unpacked__", "__parameters__", "__typing_unpacked_tuple_args__",
         "__mro_entries__", "__reduce_ex__", "__reduce__", "__copy__", "__deepcopy__"})
     if (str_equal(name, own)) return get_attribute_plainly(vm, self, name);
-  MUST(check_stack(vm));
+  MUST(check_stack(vm) && poll(vm));
   return get_attribute(vm, origin_of(vm, self), name);
 }
 
@@ -222,7 +222,7 @@ Str* union_repr(Vm& vm, Value self) {
 }
 
 Set* member_set(Vm& vm, Value self) {
-  MUST(check_stack(vm));
+  MUST(check_stack(vm) && poll(vm));
   Set* members = new_set(vm, Layout::frozenset);
   MUST(set_update(vm, members, arguments_of(vm, self)));
   return members;

@@ -13,10 +13,11 @@ namespace viper {
 template <class Action>
 bool for_each_hashed(Vm& vm, Value iterable, Action action) {
   if (is_any_set(iterable)) {
-    for (std::int64_t at = 0; const SetEntry* entry = next_member(iterable.as<Set>(), at);) MUST(action(*entry));
+    for (std::int64_t at = 0; const SetEntry* entry = next_member(iterable.as<Set>(), at);)
+      MUST(action(*entry) && poll(vm));
   } else if (iterable.is_exact<Dict>()) {
     for (std::int64_t at = 0; const DictEntry* entry = next_entry(iterable.as<Dict>(), at);)
-      MUST(action(SetEntry{entry->key, entry->hash}));
+      MUST(action(SetEntry{entry->key, entry->hash}) && poll(vm));
   } else if (iterable.is_exact<List>() || iterable.is_exact<Tuple>()) {
     for (std::int64_t index = 0; index < size_of(iterable); ++index) {
       const Value key = item_of(iterable, index);

@@ -9,7 +9,7 @@
 namespace viper {
 
 struct InternTable {
-  static constexpr std::size_t smallest_size = 2048;
+  static constexpr std::size_t smallest_size = 1024;
 
   std::vector<Str*> slots = std::vector<Str*>(smallest_size);  // a power of two, at most half of them used
   std::size_t count = 0;
@@ -24,8 +24,10 @@ struct InternTable {
     }
   }
 
-  void rebuild() {
+  void rebuild(Heap& heap) {
     std::vector<Str*> old_slots(std::max(smallest_size, std::bit_ceil(count * 3)));
+    constexpr std::ptrdiff_t copies = 2;  // while it is rebuilt
+    heap.charge((std::ssize(old_slots) - std::ssize(slots)) * copies * static_cast<std::ptrdiff_t>(sizeof(Value)));
     slots.swap(old_slots);
     for (Str* text : old_slots)
       if (text != nullptr) find(text->hash, text) = text;
@@ -50,7 +52,7 @@ void forget_dead_interned(Vm& vm, bool major) {
     slot = nullptr;
     --table.count;
   }
-  if (table.count != count_before) table.rebuild();
+  if (table.count != count_before) table.rebuild(vm.heap);
 }
 
 Str* intern(Vm& vm, std::string_view utf8) {
@@ -68,7 +70,7 @@ Str* intern(Vm& vm, Str* text) {
   slot = text;
   text->spare |= StrState::interned;
   table.recent.push_back(text);
-  if (++table.count * 2 > table.slots.size()) table.rebuild();
+  if (++table.count * 2 > table.slots.size()) table.rebuild(vm.heap);
   return text;
 }
 

@@ -116,6 +116,7 @@ Result<bool> is_less_other(Vm& vm, Value left, Value right) {
         if (left.as_float() > right.as_float()) return false;
       }
       if (!TRY(items_equal(vm, left, right))) break;
+      MUST(poll(vm));
     }
   }
   if (is_immediate_number(left) && is_immediate_number(right)) return immediate_number(left) < immediate_number(right);

@@ -32,6 +32,14 @@ void move_to_buffer(Vm& vm, List* list, std::int64_t capacity) {
   write_barrier(list, buffer_object(items));
 }
 
+std::int64_t next_capacity(const List* list, std::int64_t needed) {
+  // Every growth leaves a dead buffer behind, so short lists take few, large steps.
+  constexpr std::int64_t long_list = 1 << 20;
+  const std::int64_t old = list->capacity;
+  const std::int64_t roomy = old < long_list ? old * 2 + 6 : old + old / 2;
+  return needed > roomy ? needed : roomy;
+}
+
 List* new_list_of_kinds(Vm& vm, std::span<const Value> items, std::uint8_t kinds) {
   List* list = new_list(vm, std::ssize(items));
   if (items.empty()) return list;
@@ -142,17 +150,14 @@ List* new_list(Vm& vm, std::int64_t capacity) {
 List* new_list(Vm& vm, std::span<const Value> items) { return new_list_of_kinds(vm, items, kinds_of(items)); }
 
 void grow_list(Vm& vm, List* list, std::int64_t needed_capacity) {
-  // Every growth leaves a dead buffer behind, so short lists take few, large steps.
-  constexpr std::int64_t long_list = 1 << 20;
-  const std::int64_t old = list->capacity;
-  const std::int64_t roomy = old < long_list ? old * 2 + 6 : old + old / 2;
-  move_to_buffer(vm, list, needed_capacity > roomy ? needed_capacity : roomy);
+  move_to_buffer(vm, list, next_capacity(list, needed_capacity));
 }
 
 bool reserve(Vm& vm, List* list, std::int64_t capacity) {
   if (capacity <= list->capacity) return true;
-  MUST(check_allocation(vm, capacity, sizeof(Value)));
-  grow_list(vm, list, capacity);
+  const std::int64_t roomy = next_capacity(list, capacity);
+  MUST(check_allocation(vm, roomy, sizeof(Value)));
+  move_to_buffer(vm, list, roomy);
   return true;
 }
 
@@ -203,6 +208,7 @@ bool extend(Vm& vm, List* list, Value iterable) {
 }
 
 List* to_list(Vm& vm, Value iterable) {
+  if (iterable.is_exact<List>() || iterable.is_exact<Tuple>()) MUST(check_items(vm, size_of(iterable)));
   if (iterable.is_exact<List>()) return sublist(vm, iterable.as<List>(), 0, iterable.as<List>()->length);
   if (iterable.is_exact<Tuple>()) return new_list(vm, iterable.as<Tuple>()->span());
   List* list = new_list(vm);

@@ -204,7 +204,7 @@ bool sort_list(Vm& vm, List* list, Value key_or_none, bool reverse) {
   if (list->length == 0) return true;
   const bool has_plain_ints = list->flags == KindBit::small_int && key_or_none.is_none();
   if (has_plain_ints && !reverse && std::ranges::is_sorted(list->span(), {}, &Value::as_small_int)) return true;
-  MUST(check_stack(vm));
+  MUST(check_stack(vm) && check_items(vm, list->length));
   List* items = sublist(vm, list, 0, list->length);
   const std::int64_t length = list->length;
   const std::int64_t capacity = list->capacity;

@@ -103,6 +103,7 @@ Value get_slice(Vm& vm, List* list, Slice* slice) {
   SliceBounds bounds = TRY(unpack_slice(vm, slice));
   bounds.fit_to(list->length);
   if (bounds.count == 0) return new_list(vm);
+  MUST(check_items(vm, bounds.count));
   if (bounds.step == 1) return sublist(vm, list, bounds.start, bounds.start + bounds.count);
   List* result = new_list(vm, bounds.count);
   const Value* first = list->items + bounds.start;
@@ -185,7 +186,7 @@ Value list_reversed(Vm& vm, Arguments arguments) {
 }
 
 Value list_append(Vm& vm, Arguments arguments) {
-  append(vm, arguments[0].as<List>(), arguments[1]);
+  MUST(append_checked(vm, arguments[0].as<List>(), arguments[1]));
   return Value::none();
 }
 
@@ -194,7 +195,10 @@ Value list_clear(Vm&, Arguments arguments) {
   return Value::none();
 }
 
-Value list_copy(Vm& vm, Arguments arguments) { return sublist(vm, arguments[0].as<List>(), 0, size_of(arguments[0])); }
+Value list_copy(Vm& vm, Arguments arguments) {
+  MUST(check_items(vm, size_of(arguments[0])));
+  return sublist(vm, arguments[0].as<List>(), 0, size_of(arguments[0]));
+}
 
 Value list_extend(Vm& vm, Arguments arguments) {
   MUST(extend(vm, arguments[0].as<List>(), arguments[1]));

@@ -283,7 +283,9 @@ Value to_bytes(Vm& vm, Arguments arguments) {
     if (order != vm.characters['C'] && order != vm.characters['F'] && order != vm.characters['A'])
       return raise(vm, Error::ValueError, "order must be 'C', 'F' or 'A'");
   }
-  return copy_items(vm, TRY(items_of(vm, arguments[0])));
+  const Items items = TRY(items_of(vm, arguments[0]));
+  MUST(check_allocation(vm, items.size(), 1));
+  return copy_items(vm, items);
 }
 
 Value to_list_method(Vm& vm, Arguments arguments) {

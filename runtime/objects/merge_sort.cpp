@@ -72,6 +72,7 @@ class MergeSort {
   };
 
   Result<bool> less(const SortEntry& left, const SortEntry& right) {
+    MUST(poll(vm_));
     const Value first = Value::from_bits(left.word);
     const Value second = Value::from_bits(right.word);
     if (compare_ == nullptr) return is_less(vm_, first, second);

@@ -49,7 +49,10 @@ Value compare_sequences(Vm& vm, Comparison comparison, Value left, Value right) 
   MUST(check_stack(vm) && poll(vm));
   const auto both_reach = [&](std::int64_t index) { return index < size_of(left) && index < size_of(right); };
   std::int64_t index = 0;
-  while (both_reach(index) && TRY(items_equal(vm, item_of(left, index), item_of(right, index)))) ++index;
+  while (both_reach(index) && TRY(items_equal(vm, item_of(left, index), item_of(right, index)))) {
+    MUST(poll(vm));
+    ++index;
+  }
   if (!both_reach(index)) return Value::boolean(apply_comparison(comparison, size_of(left), size_of(right)));
   if (comparison == Comparison::equal || comparison == Comparison::not_equal)
     return Value::boolean(comparison == Comparison::not_equal);

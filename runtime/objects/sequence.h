@@ -45,4 +45,17 @@ void reverse_items(List* list);
 // Whether script code produces the items, so that a loop written in Viper consumes them faster than one in C++.
 bool is_scripted_iterable(Vm& vm, Value iterable);
 
+// `check_allocation` for that many values, without the call for a few.
+[[nodiscard]] inline bool check_items(Vm& vm, std::int64_t count) {
+  return static_cast<std::uint64_t>(count) < largest_cell / sizeof(Value) || check_allocation(vm, count, sizeof(Value));
+}
+
+// `append`, for a list whose length a script decides.
+[[nodiscard]] inline bool append_checked(Vm& vm, List* list, Value item) {
+  if (list->length == list->capacity) [[unlikely]]
+    MUST(reserve(vm, list, list->length + 1));
+  list->set(list->length++, item);
+  return true;
+}
+
 }  // namespace viper

@@ -130,8 +130,17 @@ void resize(Vm& vm, Set* set, std::int64_t count) {
 void resize_for_length(Vm& vm, Set* set) { resize(vm, set, set->length * (set->length > 50000 ? 2 : 4)); }
 bool would_be_crowded(const Set* set, std::int64_t added) { return (set->filled + added) * 5 >= set->mask * 3; }
 
-void make_room_for(Vm& vm, Set* set, std::int64_t added) {
+// Raises MemoryError unless there is room for the table that so many more members would need.
+bool check_growth(Vm& vm, const Set* set, std::int64_t added) {
+  const auto length = static_cast<std::uint64_t>(set->length + added);
+  return length < 256 || !would_be_crowded(set, added) ||
+         check_allocation(vm, std::bit_ceil(length * (length > 50000 || added > 1 ? 2 : 4) + 1), sizeof(SetEntry));
+}
+
+bool make_room_for(Vm& vm, Set* set, std::int64_t added) {
+  MUST(check_growth(vm, set, added));
   if (would_be_crowded(set, added)) resize(vm, set, (set->length + added) * 2);
+  return true;
 }
 
 void insert_member(Vm& vm, Set* set, Value absent_key, std::int64_t hash) {
@@ -148,7 +157,9 @@ void insert_member(Vm& vm, Set* set, Value absent_key, std::int64_t hash) {
 }
 
 bool search_and_add(Vm& vm, Set* set, SetEntry member) {
-  if (TRY(find_member(vm, set, member.key, member.hash)) == nullptr) insert_member(vm, set, member.key, member.hash);
+  if (TRY(find_member(vm, set, member.key, member.hash)) != nullptr) return true;
+  MUST(check_growth(vm, set, 1));
+  insert_member(vm, set, member.key, member.hash);
   return true;
 }
 
@@ -222,6 +233,7 @@ bool toggle_members(Vm& vm, Set* set, Value iterable) {
     if (SetEntry* entry = TRY(find_member(vm, set, member.key, member.hash))) {
       remove_member(set, entry);
     } else {
+      MUST(check_growth(vm, set, 1));
       insert_member(vm, set, member.key, member.hash);
     }
     return true;
@@ -232,7 +244,7 @@ Set* set_difference(Vm& vm, Set* set, Value other) {
   const bool is_set = is_any_set(other);
   const bool is_searchable = is_set || other.is_exact<Dict>();
   if (!is_searchable || set->length / 4 > (is_set ? other.as<Set>()->length : other.as<Dict>()->length)) {
-    Set* result = copy_set(vm, set);
+    Set* result = TRY(copy_set(vm, set));
     MUST(subtract_in_place(vm, result, other));
     return result;
   }
@@ -242,6 +254,7 @@ Set* set_difference(Vm& vm, Set* set, Value other) {
     const bool is_shared = is_set ? TRY(has_member(vm, other.as<Set>(), member))
                                   : TRY(find_entry(vm, other.as<Dict>(), member.key, member.hash)) != nullptr;
     if (!is_shared) MUST(add_member(vm, result, member));
+    MUST(poll(vm));
   }
   return result;
 }
@@ -324,13 +337,13 @@ bool set_update(Vm& vm, Set* set, Value iterable) {
   if (is_any_set(iterable)) {
     const Set* source = iterable.as<Set>();
     if (source == set || source->length == 0) return true;
-    make_room_for(vm, set, source->length);
+    MUST(make_room_for(vm, set, source->length));
     if (set->filled == 0) {
       fill_from(set, source);
       return true;
     }
   } else if (iterable.is_exact<Dict>()) {
-    make_room_for(vm, set, iterable.as<Dict>()->length);
+    MUST(make_room_for(vm, set, iterable.as<Dict>()->length));
   } else if (is_scripted_iterable(vm, iterable) && Value(set).is_exact<Set>()) {
     MUST(call(vm, TRY(hidden_function(vm, "drain", "drain_into_set")), {iterable, set}));
     return true;
@@ -340,7 +353,7 @@ bool set_update(Vm& vm, Set* set, Value iterable) {
 
 Set* copy_set(Vm& vm, Set* set) {
   Set* copy = new_set(vm, set->layout);
-  make_room_for(vm, copy, set->length);
+  MUST(make_room_for(vm, copy, set->length));
   fill_from(copy, set);
   return copy;
 }
@@ -371,7 +384,7 @@ Set* combine_sets(Vm& vm, BinaryOperator operation, Set* set, Value iterable) {
   if (operation == BinaryOperator::bit_and) return set_intersection(vm, set, iterable);
   if (operation == BinaryOperator::subtract) return set_difference(vm, set, iterable);
   if (operation == BinaryOperator::bit_or) {
-    Set* result = copy_set(vm, set);
+    Set* result = TRY(copy_set(vm, set));
     if (iterable != set) MUST(set_update(vm, result, iterable));
     return result;
   }

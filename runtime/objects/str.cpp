@@ -9,6 +9,7 @@
 #include "runtime/objects/str_storage.h"
 #include "runtime/text/byte_search.h"
 #include "runtime/text/utf8.h"
+#include "runtime/vm_tables.h"
 
 namespace viper {
 namespace {
@@ -240,16 +241,27 @@ std::int64_t hash_bytes(const Vm& vm, std::string_view bytes) {
 
 std::int64_t compute_str_hash(const Vm& vm, Str* text) { return text->hash = hash_bytes(vm, raw_bytes(text)); }
 
+void StrBuilder::release() {
+  vm_.heap.charge(-static_cast<std::ptrdiff_t>(bytes_for(capacity_, is_wide_)));
+  ::operator delete(data_);
+}
+
 [[gnu::noinline]] bool StrBuilder::grow(std::int64_t needed, bool needs_wide) {
   const bool is_wide = is_wide_ || needs_wide;
   const std::int64_t capacity = std::max(needed, is_wide == is_wide_ ? 2 * capacity_ : capacity_);
-  overflowed_ =
-      overflowed_ || (needed > std::int64_t{largest_cell} && !vm_.heap.has_room_for(bytes_for(needed, is_wide)));
-  auto* data = static_cast<char*>(overflowed_ ? nullptr : ::operator new(bytes_for(capacity, is_wide), std::nothrow));
+  const std::size_t bytes = bytes_for(capacity, is_wide);
+  overflowed_ = overflowed_ || (bytes > largest_cell && !vm_.heap.has_room_for(bytes));
+  auto* data = static_cast<char*>(overflowed_ ? nullptr : ::operator new(bytes, std::nothrow));
   overflowed_ = data == nullptr;
-  if (overflowed_) return false;
+  if (overflowed_) {
+    // The loop that is filling it may have far to go. It polls.
+    vm_.tables->owes_memory_error = true;
+    vm_.execution.request_poll(PollReason::memory_overdrawn);
+    return false;
+  }
   copy_characters(data, is_wide, data_, is_wide_, length_);
-  if (data_ != short_) ::operator delete(data_);
+  if (data_ != short_) release();
+  vm_.heap.charge(static_cast<std::ptrdiff_t>(bytes));
   data_ = data;
   capacity_ = capacity;
   narrow_capacity_ = is_wide ? 0 : capacity;

@@ -60,7 +60,7 @@ class StrBuilder {
  public:
   explicit StrBuilder(Vm& vm) : vm_(vm) {}
   ~StrBuilder() {
-    if (data_ != short_) ::operator delete(data_);
+    if (data_ != short_) release();
   }
   StrBuilder(const StrBuilder&) = delete;
   StrBuilder& operator=(const StrBuilder&) = delete;
@@ -81,6 +81,7 @@ class StrBuilder {
   // Where the next `count` characters go, which then count as appended. Null if there is no memory for them.
   char* extend(std::int64_t count, bool needs_wide);
   bool grow(std::int64_t needed, bool needs_wide);
+  void release();
 
   Vm& vm_;
   char* data_ = short_;

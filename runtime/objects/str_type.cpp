@@ -42,7 +42,9 @@ Str* convert_to_str(Vm& vm, Arguments arguments) {
 
 Value construct_str(Vm& vm, Class* type, Arguments arguments) {
   Str* text = TRY(convert_to_str(vm, arguments));
-  return type == core_class(vm, Layout::str) ? text : new_str_instance(vm, type, text);
+  if (type == core_class(vm, Layout::str)) return text;
+  MUST(check_text_size(vm, text->length, text->is_wide()));
+  return new_str_instance(vm, type, text);
 }
 
 Str* str_repr(Vm& vm, Value self) {

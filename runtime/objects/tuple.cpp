@@ -26,6 +26,7 @@ Value construct_tuple(Vm& vm, Class* type, Arguments arguments) {
     MUST(bind_native(vm, "tuple(iterable=, /)", arguments, iterable));
   Tuple* items = iterable[0] ? TRY(to_tuple(vm, iterable[0])) : vm.empty_tuple;
   if (type == core_class(vm, Layout::tuple)) return items;
+  MUST(check_items(vm, items->length));
   auto* tuple = allocate_instance<Tuple>(vm, type, items->length * sizeof(Value));
   tuple->length = items->length;
   for (std::int64_t index = 0; index < items->length; ++index) tuple->set(index, items->at(index));
@@ -45,8 +46,10 @@ Str* tuple_repr(Vm& vm, Value self) {
 Result<std::int64_t> tuple_hash(Vm& vm, Value self) {
   MUST(check_stack(vm) && poll(vm));
   TupleHasher hasher;
-  for (const Value item : self.as<Tuple>()->span())
+  for (const Value item : self.as<Tuple>()->span()) {
     hasher.add(TRY(item.is_object() ? hash_of(vm, item) : key_hash(vm, item)));
+    MUST(poll(vm));
+  }
   return hasher.finish(self.as<Tuple>()->length);
 }
 
@@ -91,6 +94,7 @@ Value get_tuple_item(Vm& vm, Value self, Value key) {
   bounds.fit_to(tuple->length);
   if (bounds.count == 0) return vm.empty_tuple;
   if (bounds.count == tuple->length && bounds.step == 1 && self.is_exact<Tuple>()) return self;
+  MUST(check_items(vm, bounds.count));
   Tuple* result = allocate_tuple(vm, bounds.count);
   for (std::int64_t index = 0; index < bounds.count; ++index)
     fresh_slots(result)[index] = tuple->at(bounds.start + index * bounds.step);
@@ -106,6 +110,7 @@ Value tuple_index(Vm& vm, Arguments arguments) {
 }
 
 Value tuple_new_arguments(Vm& vm, Arguments arguments) {
+  MUST(check_items(vm, size_of(arguments[0])));
   return new_tuple(vm, {new_tuple(vm, arguments[0].as<Tuple>()->span())});
 }
 
@@ -120,6 +125,7 @@ constexpr FunctionSpec tuple_methods[] = {
 Tuple* to_tuple(Vm& vm, Value iterable) {
   if (iterable.is_exact<Tuple>()) return iterable.as<Tuple>();
   const List* items = iterable.is_exact<List>() ? iterable.as<List>() : TRY(to_list(vm, iterable));
+  MUST(check_items(vm, items->length));
   return new_tuple(vm, items->span());
 }
 

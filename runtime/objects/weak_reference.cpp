@@ -12,6 +12,8 @@
 namespace viper {
 namespace {
 
+constexpr std::ptrdiff_t bytes_in_table = 128;  // for each reference, about
+
 std::span<WeakReference* const> references_to(Vm& vm, Value target) {
   const auto& by_target = vm.tables->weak_references.by_target;
   const auto found = by_target.find(target.as_object());
@@ -37,6 +39,7 @@ Value construct_reference(Vm& vm, Class* type, Arguments arguments) {
   WeakReferenceTable& table = vm.tables->weak_references;
   table.by_target[reference->target].push_back(reference);
   table.recent_targets.push_back(reference->target);
+  vm.heap.charge(bytes_in_table);
   return reference;
 }
 
@@ -88,7 +91,9 @@ constexpr PropertySpec properties[]{
 
 // Says whether the table can forget the target.
 bool clear_if_dead(Vm& vm, const Object* target, std::vector<WeakReference*>& references) {
+  const std::ptrdiff_t before = std::ssize(references);
   std::erase_if(references, [](const WeakReference* reference) { return !Heap::is_live(reference); });
+  vm.heap.charge(((Heap::is_live(target) ? std::ssize(references) : 0) - before) * bytes_in_table);
   if (Heap::is_live(target)) return references.empty();
   for (auto newest = references.rbegin(); newest != references.rend(); ++newest) {
     WeakReference* reference = *newest;

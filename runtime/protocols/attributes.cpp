@@ -57,7 +57,7 @@ Result<Value> find_unplanned(Vm& vm, Value object, Str* name, bool as_class) {
 // Empty if the name is absent.
 Result<Value> find_planned(Vm& vm, Value object, Str* name) {
   const bool is_class = object.is<Class>();
-  const AttributePlan plan = cached_plan(vm, vm.tables->get_plans, object, name, [&] {
+  const AttributePlan plan = cached_plan(vm, vm.tables->plans().get, object, name, [&] {
     return is_class ? resolve_class_get(vm, object.as<Class>(), name) : resolve_instance_get(vm, object, name);
   });
   switch (plan.action) {
@@ -231,7 +231,7 @@ bool set_attribute_plainly(Vm& vm, Value object, Str* name, Value value) {
   if (object.is<Class>()) return set_class_attribute(vm, object, name, value);
   if (!value) return set_unplanned(vm, object, name, value);
   const AttributePlan plan =
-      cached_plan(vm, vm.tables->set_plans, object, name, [&] { return resolve_set(vm, object, name); });
+      cached_plan(vm, vm.tables->plans().set, object, name, [&] { return resolve_set(vm, object, name); });
   if (plan.action == Action::generic || plan.action == Action::setter) return set_unplanned(vm, object, name, value);
   Object* holder = holder_for(object, plan);
   plan.field->kind.note(vm, plan.field, value);

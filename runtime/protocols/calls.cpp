@@ -5,6 +5,7 @@
 
 #include "runtime/engine.h"
 #include "runtime/objects/dict.h"
+#include "runtime/objects/sequence.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/attributes.h"
@@ -210,6 +211,7 @@ Value call_with_self(Vm& vm, Value callable, Value self, Arguments arguments) {
 }
 
 Value call_unpacked(Vm& vm, Value callable, std::span<const Value> positional, Dict* keywords_or_null) {
+  MUST(check_items(vm, std::ssize(positional)));  // Most callees copy them.
   if (keywords_or_null == nullptr || keywords_or_null->length == 0)
     return call(vm, callable, {positional.data(), positional.size()});
   Tuple* names = allocate_tuple(vm, keywords_or_null->length);

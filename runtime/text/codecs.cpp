@@ -1,6 +1,7 @@
 // Converting between strings and bytes: the built-in codecs and their error handlers.
 #include "runtime/text/codecs.h"
 
+#include "runtime/gc/charge.h"
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
 #include "runtime/protocols/calls.h"
@@ -94,10 +95,18 @@ class Encoder {
       : vm_(vm), codec_(codec), text_(text), errors_(errors) {}
 
   Bytes* run() {
-    MUST(check_text_size(vm_, text_->length * static_cast<std::int64_t>(codec_.unit_size())));
-    bytes_.reserve(static_cast<std::size_t>(text_->length) * codec_.unit_size() + 8);
+    constexpr std::size_t longest_encoding = 64;  // of one character, or of what stands in for it
+    Charge charge(vm_);
+    const auto reserve = [&](std::size_t size) -> bool {
+      if (size > largest_cell) MUST(charge.request(size));
+      bytes_.reserve(size);
+      return true;
+    };
+    MUST(reserve(static_cast<std::size_t>(text_->length) * codec_.unit_size() + 2 * longest_encoding));
     if (codec_.has_byte_order_mark) write(byte_order_mark);
     for (std::int64_t index = 0; index < text_->length; ++index) {
+      MUST(poll(vm_));
+      if (bytes_.capacity() - bytes_.size() < longest_encoding) MUST(reserve(2 * bytes_.capacity()));
       if (can_encode(text_->at(index))) {
         write(text_->at(index));
       } else {
@@ -358,6 +367,7 @@ Result<CodecChoice> choose_codec(Vm& vm, const char* function, Value encoding, V
 
 Bytes* encode(Vm& vm, Str* text, std::string_view encoding, std::string_view errors) {
   const Codec& codec = *TRY(find_codec(vm, encoding));
+  MUST(check_text_size(vm, text->length));
   if (codec.form == Form::latin1 ? !text->is_wide() : codec.leaves_ascii_alone() && is_ascii(text))
     return new_bytes(vm, text->latin1());
   if (codec.form == Form::utf8 && !codec.has_byte_order_mark) {
@@ -370,6 +380,7 @@ Bytes* encode(Vm& vm, Str* text, std::string_view encoding, std::string_view err
 Str* decode(Vm& vm, std::string_view bytes, std::string_view encoding, std::string_view errors) {
   if (bytes.empty()) return vm.empty_str;
   Codec codec = *TRY(find_codec(vm, encoding));
+  MUST(check_text_size(vm, std::ssize(bytes)));
   if (codec.form == Form::latin1 || (codec.leaves_ascii_alone() && is_ascii(bytes))) return new_latin1_str(vm, bytes);
 
   std::string_view rest = bytes;
@@ -380,6 +391,7 @@ Str* decode(Vm& vm, std::string_view bytes, std::string_view encoding, std::stri
   const bool allow_surrogates = errors == "surrogatepass";
   StrBuilder builder(vm);
   while (!rest.empty()) {
+    MUST(poll(vm));
     // In a raw escape, a backslash protects the one after it.
     const std::size_t plain = codec.form <= Form::code_page                                 ? ascii_prefix_length(rest)
                               : codec.form == Form::raw_escapes && rest.starts_with("\\\\") ? 2

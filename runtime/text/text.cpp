@@ -179,7 +179,7 @@ Value repeat_text(Vm& vm, Value self, Value count) {
   const std::int64_t times = TRY(to_int64(vm, count));
   const Text text = text_of(self);
   if (times <= 0 || text.length == 0) return text.slice(vm, 0, 0);
-  if (times == 1) return text.whole(vm);
+  if (times == 1 && text.layout != Layout::bytearray) return text.whole(vm);
   std::int64_t length = 0;
   if (__builtin_mul_overflow(text.length, times, &length)) {
     if (text.layout == Layout::bytearray) return raise_memory_error(vm);
@@ -201,6 +201,8 @@ Value slice_text(Vm& vm, Value self, Value slice) {
   const Text text = text_of(self);
   bounds.fit_to(text.length);
   if (bounds.count == 0) return text.slice(vm, 0, 0);
+  if (bounds.count != text.length || bounds.step != 1 || text.layout == Layout::bytearray)
+    MUST(check_text_size(vm, bounds.count, text.is_wide));
   if (bounds.step == 1) return text.slice(vm, bounds.start, bounds.start + bounds.count);
   TextWriter writer(vm, text.layout, bounds.count, text.is_wide);
   if (!text.is_wide) {

@@ -4,6 +4,7 @@
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
+#include "runtime/objects/sequence.h"
 #include "runtime/objects/slice.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/text/byte_search.h"
@@ -14,6 +15,12 @@ namespace viper::text_methods {
 namespace {
 
 enum class Side : std::uint8_t { left, right, both };
+
+inline Value piece_of(Vm& vm, const Text& text, std::int64_t start, std::int64_t end) {
+  const bool is_copied = end - start != text.length || text.layout == Layout::bytearray;
+  if (is_copied) MUST(check_text_size(vm, end - start, text.is_wide));
+  return text.slice(vm, start, end);
+}
 
 // An argument that must be of the same family as `self`. `complaint` is for a str, and takes the name of a type.
 inline Result<Text> operand(Vm& vm, const Text& self, Value argument, const char* complaint = "must be str, not {}") {
@@ -85,8 +92,10 @@ Value test_affixes(Vm& vm, Arguments arguments, Side side) {
   }
   const char* complaint = side == Side::left ? "tuple for startswith must only contain str, not {}"
                                              : "tuple for endswith must only contain str, not {}";
-  for (const Value affix : affixes.as<Tuple>()->span())
+  for (const Value affix : affixes.as<Tuple>()->span()) {
     if (has_affix(text, TRY(operand(vm, text, affix, complaint)), window, side)) return Value::boolean(true);
+    MUST(poll(vm));
+  }
   return Value::boolean(false);
 }
 
@@ -100,7 +109,7 @@ Value strip_where(Vm& vm, const Text& text, Side side, Test is_unwanted) {
   std::int64_t end = text.length;
   while (side != Side::right && start < end && is_unwanted(start)) ++start;
   while (side != Side::left && start < end && is_unwanted(end - 1)) --end;
-  return text.slice(vm, start, end);
+  return piece_of(vm, text, start, end);
 }
 
 Value strip_side(Vm& vm, Arguments arguments, Side side, const char* complaint) {
@@ -108,7 +117,7 @@ Value strip_side(Vm& vm, Arguments arguments, Side side, const char* complaint) 
   if (arguments[1].is_absent_or_none())
     return strip_where(vm, text, side, [&](std::int64_t index) { return is_space_at(text, index); });
   const Text unwanted = TRY(operand(vm, text, arguments[1], complaint));
-  if (unwanted.length > 256) {
+  if (unwanted.length > 4 && unwanted.length * text.length > 1 << 20) {
     // Trying each of so many in turn would take quadratic time.
     std::vector<bool> is_unwanted(unicode::last_code_point + 1);
     for (std::int64_t index = 0; index < unwanted.length; ++index) is_unwanted[unwanted.at(index)] = true;
@@ -133,10 +142,11 @@ class Pieces {
                                               : 12)) {}
 
   [[nodiscard, gnu::always_inline]] bool add(std::int64_t start, std::int64_t end) {
-    const bool is_latin1_part = text_.is_str() && !text_.is_wide && end - start != text_.length;
-    append(vm_, list_,
-           is_latin1_part ? copy_latin1(vm_, text_.data + start, end - start) : text_.slice(vm_, start, end));
-    return poll(vm_);
+    const bool is_short_part =
+        text_.is_str() && !text_.is_wide && end - start != text_.length && end - start < std::int64_t{largest_cell};
+    const Value piece = is_short_part ? Value(copy_latin1(vm_, text_.data + start, end - start))
+                                      : TRY(piece_of(vm_, text_, start, end));
+    return append_checked(vm_, list_, piece) && poll(vm_);
   }
   List* in_order() const { return list_; }
   List* reversed() const {
@@ -268,7 +278,7 @@ Value partition_from(Vm& vm, Arguments arguments, Side side) {
   const Value middle = start == end                       ? text.slice(vm, 0, 0)
                        : text.layout == Layout::bytearray ? separator.whole(vm)
                                                           : arguments[1];
-  return new_tuple(vm, {text.slice(vm, 0, start), middle, text.slice(vm, end, text.length)});
+  return new_tuple(vm, {TRY(piece_of(vm, text, 0, start)), middle, TRY(piece_of(vm, text, end, text.length))});
 }
 
 }  // namespace
@@ -290,13 +300,14 @@ Value endswith(Vm& vm, Arguments arguments) { return test_affixes(vm, arguments,
 Value removeprefix(Vm& vm, Arguments arguments) {
   const Text text = text_of(arguments[0]);
   const Text prefix = TRY(operand(vm, text, arguments[1], "removeprefix() argument must be str, not {}"));
-  return text.slice(vm, has_affix(text, prefix, {0, text.length}, Side::left) ? prefix.length : 0, text.length);
+  return piece_of(vm, text, has_affix(text, prefix, {0, text.length}, Side::left) ? prefix.length : 0, text.length);
 }
 
 Value removesuffix(Vm& vm, Arguments arguments) {
   const Text text = text_of(arguments[0]);
   const Text suffix = TRY(operand(vm, text, arguments[1], "removesuffix() argument must be str, not {}"));
-  return text.slice(vm, 0, text.length - (has_affix(text, suffix, {0, text.length}, Side::right) ? suffix.length : 0));
+  return piece_of(vm, text, 0,
+                  text.length - (has_affix(text, suffix, {0, text.length}, Side::right) ? suffix.length : 0));
 }
 
 Value strip(Vm& vm, Arguments arguments) {
@@ -363,7 +374,8 @@ Value replace(Vm& vm, Arguments arguments) {
   const Text old = TRY(operand(vm, text, arguments[1], "replace() argument 1 must be str, not {}"));
   const Text replacement = TRY(operand(vm, text, arguments[2], "replace() argument 2 must be str, not {}"));
   const std::int64_t first = limit == 0 ? -1 : find_next(text, old, 0);
-  if (first < 0) return text.whole(vm);
+  if (first < 0) return piece_of(vm, text, 0, text.length);
+  MUST(check_text_size(vm, text.length));
   if (old.length == 1 && replacement.length == 1 && !text.is_wide && !replacement.is_wide && limit >= text.length)
     return replace_byte(vm, text, old.at(0), replacement.at(0));
   const std::int64_t after_first = first + std::max<std::int64_t>(old.length, 1);
@@ -380,6 +392,7 @@ Value replace(Vm& vm, Arguments arguments) {
     const std::int64_t found = old.length == 0 ? done : done == 0 ? first : find_next(text, old, start);
     writer.append(text, start, found);
     writer.append(replacement);
+    MUST(poll(vm));
     start = found + old.length;
   }
   writer.append(text, start, text.length);

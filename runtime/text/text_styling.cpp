@@ -69,6 +69,7 @@ Value recase_unicode(Vm& vm, const Text& text, Recasing recasing) {
     const unicode::CaseMapping mapped = recase_character(text, index, recasing);
     for (std::size_t part = 0; part < mapped.size() && (part == 0 || mapped[part] != 0); ++part)
       builder.append(mapped[part]);
+    MUST(poll(vm));
   }
   return builder.finish();
 }
@@ -89,6 +90,7 @@ Value recase(Vm& vm, Value self) {
     return vm.characters[static_cast<std::uint8_t>(recase_ascii<recasing>(ascii, 0))];
   std::size_t unchanged = 0;
   while (unchanged < ascii.size() && recase_ascii<recasing>(ascii, unchanged) == ascii[unchanged]) ++unchanged;
+  if (unchanged != ascii.size() || text.layout == Layout::bytearray) MUST(check_text_size(vm, text.length));
   if (unchanged == ascii.size()) return text.whole(vm);
   TextWriter writer(vm, text.layout, text.length);
   char* target = writer.position();
@@ -111,17 +113,20 @@ char32_t classified_at(const Text& text, std::int64_t index) {
 }
 
 template <bool (*belongs)(char32_t)>
-Value consists_of(Value self, bool if_empty = false) {
+Value consists_of(Vm& vm, Value self, bool if_empty = false) {
   const Text text = text_of(self);
-  for (std::int64_t index = 0; index < text.length; ++index)
+  for (std::int64_t index = 0; index < text.length; ++index) {
     if (!belongs(classified_at(text, index))) return Value::boolean(false);
+    MUST(poll(vm));
+  }
   return Value::boolean(text.length > 0 || if_empty);
 }
 
-Value has_only_case(Value self, bool (*has_case)(char32_t)) {
+Value has_only_case(Vm& vm, Value self, bool (*has_case)(char32_t)) {
   const Text text = text_of(self);
   bool found = false;
   for (std::int64_t index = 0; index < text.length; ++index) {
+    MUST(poll(vm));
     const char32_t character = classified_at(text, index);
     if (has_case(character)) {
       found = true;
@@ -184,18 +189,18 @@ Value capitalize(Vm& vm, Arguments arguments) { return recase<Recasing::capitali
 Value title(Vm& vm, Arguments arguments) { return recase<Recasing::title>(vm, arguments[0]); }
 Value casefold(Vm& vm, Arguments arguments) { return recase<Recasing::fold>(vm, arguments[0]); }
 
-Value isalpha(Vm&, Arguments arguments) { return consists_of<unicode::is_alpha>(arguments[0]); }
-Value isalnum(Vm&, Arguments arguments) { return consists_of<unicode::is_alphanumeric>(arguments[0]); }
-Value isdigit(Vm&, Arguments arguments) { return consists_of<unicode::is_digit>(arguments[0]); }
-Value isdecimal(Vm&, Arguments arguments) { return consists_of<unicode::is_decimal>(arguments[0]); }
-Value isnumeric(Vm&, Arguments arguments) { return consists_of<unicode::is_numeric>(arguments[0]); }
-Value isprintable(Vm&, Arguments arguments) { return consists_of<unicode::is_printable>(arguments[0], true); }
-Value islower(Vm&, Arguments arguments) { return has_only_case(arguments[0], unicode::is_lower); }
-Value isupper(Vm&, Arguments arguments) { return has_only_case(arguments[0], unicode::is_upper); }
+Value isalpha(Vm& vm, Arguments arguments) { return consists_of<unicode::is_alpha>(vm, arguments[0]); }
+Value isalnum(Vm& vm, Arguments arguments) { return consists_of<unicode::is_alphanumeric>(vm, arguments[0]); }
+Value isdigit(Vm& vm, Arguments arguments) { return consists_of<unicode::is_digit>(vm, arguments[0]); }
+Value isdecimal(Vm& vm, Arguments arguments) { return consists_of<unicode::is_decimal>(vm, arguments[0]); }
+Value isnumeric(Vm& vm, Arguments arguments) { return consists_of<unicode::is_numeric>(vm, arguments[0]); }
+Value isprintable(Vm& vm, Arguments arguments) { return consists_of<unicode::is_printable>(vm, arguments[0], true); }
+Value islower(Vm& vm, Arguments arguments) { return has_only_case(vm, arguments[0], unicode::is_lower); }
+Value isupper(Vm& vm, Arguments arguments) { return has_only_case(vm, arguments[0], unicode::is_upper); }
 
-Value isspace(Vm&, Arguments arguments) {
+Value isspace(Vm& vm, Arguments arguments) {
   const Value self = arguments[0];
-  return self.is<Str>() ? consists_of<unicode::is_space>(self) : consists_of<unicode::is_ascii_space>(self);
+  return self.is<Str>() ? consists_of<unicode::is_space>(vm, self) : consists_of<unicode::is_ascii_space>(vm, self);
 }
 
 Value isascii(Vm&, Arguments arguments) {
@@ -203,11 +208,12 @@ Value isascii(Vm&, Arguments arguments) {
   return Value::boolean(self.is<Str>() ? is_ascii(self.as<Str>()) : is_ascii(text_of(self).narrow()));
 }
 
-Value istitle(Vm&, Arguments arguments) {
+Value istitle(Vm& vm, Arguments arguments) {
   const Text text = text_of(arguments[0]);
   bool in_word = false;
   bool found_word = false;
   for (std::int64_t index = 0; index < text.length; ++index) {
+    MUST(poll(vm));
     const char32_t character = classified_at(text, index);
     const bool is_cased = unicode::is_cased(character);
     if (is_cased && unicode::is_lower(character) != in_word) return Value::boolean(false);
@@ -217,10 +223,10 @@ Value istitle(Vm&, Arguments arguments) {
   return Value::boolean(found_word);
 }
 
-Value isidentifier(Vm&, Arguments arguments) {
+Value isidentifier(Vm& vm, Arguments arguments) {
   const Str* text = arguments[0].as<Str>();
   if (text->length == 0 || !unicode::is_identifier_start(text->at(0))) return Value::boolean(false);
-  return consists_of<unicode::is_identifier_part>(arguments[0]);
+  return consists_of<unicode::is_identifier_part>(vm, arguments[0]);
 }
 
 Value center(Vm& vm, Arguments arguments) {

@@ -100,6 +100,7 @@ Outcome Evaluator::run(std::size_t trace, std::span<const Word> inputs) {
         ++at.position;
         continue;
       case Opcode::finish: return {std::nullopt, arguments};
+      case Opcode::guard_not_invalidated:
       case Opcode::guard_no_poll:
         if (vm_.execution.poll_word < stack_position()) continue;
         break;

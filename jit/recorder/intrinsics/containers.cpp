@@ -31,6 +31,7 @@ bool Intrinsics::hash() {
 }
 
 bool Intrinsics::append() {
+  if (!r_.may_append_unchecked(values_[0])) return false;
   r_.append_item(values_[0], values_[1]);
   return give(r_.none());
 }
@@ -57,6 +58,7 @@ bool Intrinsics::setdefault() {
   const Ref entry = r_.guard_changeable_dict(values_[0]) ? r_.find_key(values_[0], values_[1]) : Ref::none;
   if (entry == Ref::none) return false;
   if (r_.observe(entry)) return give(r_.load(entry, member::entry_value));
+  if (!r_.may_copy_unchecked(r_.load(values_[0], member::table_length))) return false;
   const Ref fresh = values_.size() == 3 ? values_[2] : r_.none();
   r_.call(helper::insert_key, {values_[0], values_[1], fresh});
   return give(fresh);

@@ -264,6 +264,7 @@ bool count_one(Vm& vm, Dict* counts, Value item) {
   const std::int64_t hash = TRY(key_hash(vm, item));
   DictEntry* entry = TRY(find_entry(vm, counts, item, hash));
   if (entry == nullptr) {
+    MUST(check_growth(vm, counts));
     insert_entry(vm, counts, item, hash, Value::small_int(1));
   } else if (entry->value.is_small_int()) {
     replace_value(vm, counts, entry, new_int(vm, entry->value.as_small_int() + 1));

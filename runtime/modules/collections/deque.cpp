@@ -117,6 +117,7 @@ Result<std::int64_t> find(Vm& vm, const Deque* deque, Value item, std::int64_t s
     const bool matches = TRY(items_equal(vm, deque->at(index), item));
     if (deque->version != version) return raise_mutated(vm, if_mutated);
     if (matches) return index;
+    MUST(poll(vm));
   }
   return -1;
 }

@@ -178,7 +178,7 @@ Value construct_cycle(Vm& vm, Class* type, Arguments arguments) {
 Value next_in_cycle(Vm& vm, Value self) {
   auto* cycle = self.as<Cycle>();
   if (const Value item = TRY(cycle->pull_or_finish(vm)); !item.is_exhausted()) {
-    if (!cycle->has_seen_all) append(vm, cycle->seen, item);
+    if (!cycle->has_seen_all) MUST(append_checked(vm, cycle->seen, item));
     return item;
   }
   if (cycle->seen->length == 0) return Value::exhausted();

@@ -7,6 +7,7 @@
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/module.h"
+#include "runtime/objects/sequence.h"
 #include "runtime/objects/str_storage.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/attributes.h"
@@ -213,7 +214,7 @@ class Scanner {
   Value read_array() {
     List* list = new_list(vm_);
     MUST(read_elements(']', [&]() -> bool {
-      append(vm_, list, TRY(read_value()));
+      MUST(append_checked(vm_, list, TRY(read_value())));
       return true;
     }));
     return list;
@@ -252,7 +253,7 @@ class Scanner {
       Str* key = TRY(read_key());
       const Value value = TRY(read_value());
       if (pairs == nullptr) return dict_set(vm_, dict, key, value);
-      append(vm_, pairs, new_tuple(vm_, {key, value}));
+      MUST(append_checked(vm_, pairs, new_tuple(vm_, {key, value})));
       return true;
     }));
     if (pairs != nullptr) return call(vm_, options_.object_pairs_hook, {pairs});

@@ -9,8 +9,10 @@ Value gcd(Vm& vm, Arguments arguments) {
   if (arguments.count == 2 && is_int(arguments[0]) && is_int(arguments[1]))
     return int_gcd(vm, arguments[0], arguments[1]);
   Value result = Value::small_int(0);
-  for (const Value argument : arguments.positional())
+  for (const Value argument : arguments.positional()) {
     result = TRY(int_gcd(vm, result, TRY(to_index_value(vm, argument))));
+    MUST(poll(vm));
+  }
   return result;
 }
 
@@ -18,6 +20,7 @@ Value lcm(Vm& vm, Arguments arguments) {
   Value result = Value::small_int(1);
   for (const Value argument : arguments.positional()) {
     const Value number = int_absolute(vm, TRY(to_index_value(vm, argument)));
+    MUST(poll(vm));
     if (int_sign(result) == 0) continue;
     result = TRY(int_binary(vm, BinaryOperator::floor_divide, result, TRY(int_gcd(vm, result, number))));
     result = TRY(int_binary(vm, BinaryOperator::multiply, result, number));

@@ -2,11 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <cstdio>
@@ -25,9 +27,34 @@
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/protocols/operators.h"
+#include "runtime/vm_tables.h"
 
 namespace viper {
 namespace {
+
+// ---- Grants ----
+
+bool check_grant(Vm& vm, bool is_granted, const char* what) {
+  return is_granted || raise(vm, Error::PermissionError, "the host has not granted access to {}", what);
+}
+
+template <NativeBody body>
+Value with_files(Vm& vm, Arguments arguments) {
+  MUST(check_grant(vm, vm.grants.files, "files"));
+  return body(vm, arguments);
+}
+
+template <NativeBody body>
+Value with_environment(Vm& vm, Arguments arguments) {
+  MUST(check_grant(vm, vm.grants.environment, "the environment"));
+  return body(vm, arguments);
+}
+
+template <NativeBody body>
+Value with_process(Vm& vm, Arguments arguments) {
+  MUST(check_grant(vm, vm.grants.process, "the process"));
+  return body(vm, arguments);
+}
 
 // ---- Arguments and results ----
 
@@ -68,6 +95,26 @@ Result<int> to_c_int(Vm& vm, Value value, int fallback = 0) {
   return static_cast<int>(number);
 }
 
+// Without the grant for the process, a script may use only the descriptors that it has opened.
+Result<int> to_descriptor(Vm& vm, Value value) {
+  const int descriptor = TRY(to_c_int(vm, value));
+  MUST(check_grant(vm, vm.grants.process || vm.tables->descriptors.contains(descriptor), "the process's descriptors"));
+  return descriptor;
+}
+
+// A pipe or a terminal may stay silent for ever, and a stop does not interrupt a system call.
+bool wait_until_ready(Vm& vm, int descriptor, short events) {
+  constexpr int milliseconds_between_polls = 20;
+  pollfd request{.fd = descriptor, .events = events};
+  if (descriptor < 0 || ::poll(&request, 1, 0) > 0) return true;
+  const int flags = fcntl(descriptor, F_GETFL);
+  if ((flags & O_NONBLOCK) != 0 || (flags & O_ACCMODE) == (events == POLLIN ? O_WRONLY : O_RDONLY)) return true;
+  do {
+    MUST(poll(vm));
+  } while (::poll(&request, 1, milliseconds_between_polls) <= 0);
+  return true;
+}
+
 // Makes a system call, and again if a signal interrupts it and raises nothing.
 template <class Call>
 Result<std::int64_t> system_call(Vm& vm, Call attempt, Value name = {}, Value second_name = {}) {
@@ -104,7 +151,7 @@ Value on_path_and_mode(Vm& vm, Arguments arguments) {
 
 template <int (*operation)(int)>
 Value on_descriptor(Vm& vm, Arguments arguments) {
-  const int descriptor = TRY(to_c_int(vm, arguments[0]));
+  const int descriptor = TRY(to_descriptor(vm, arguments[0]));
   MUST(system_call(vm, [&] { return operation(descriptor); }));
   return Value::none();
 }
@@ -124,7 +171,7 @@ struct DescriptorOwner : Object {
 Value construct_owner(Vm& vm, Class* type, Arguments arguments) {
   Value bound[1];
   MUST(bind_native(vm, "DescriptorOwner(descriptor, /)", arguments, bound));
-  const int descriptor = TRY(to_c_int(vm, bound[0]));
+  const int descriptor = bound[0] == Value::small_int(-1) ? -1 : TRY(to_descriptor(vm, bound[0]));
   auto* owner = allocate_instance<DescriptorOwner>(vm, type);
   owner->descriptor = descriptor;
   vm.heap.destroy_on_death(owner);
@@ -140,8 +187,9 @@ constexpr FunctionSpec owner_methods[]{{"give_up()", give_up_descriptor}};
 constexpr TypeSpec descriptor_owner_type{
     .name = "_os.DescriptorOwner",
     .destroy =
-        [](Vm&, Object* self) {
-          if (const int descriptor = static_cast<DescriptorOwner*>(self)->descriptor; descriptor >= 0)
+        [](Vm& vm, Object* self) {
+          const int descriptor = static_cast<DescriptorOwner*>(self)->descriptor;
+          if (vm.tables->descriptors.erase(descriptor) != 0 || (descriptor >= 0 && vm.grants.process))
             close(descriptor);
         },
     .construct = construct_owner,
@@ -158,15 +206,24 @@ Value open_path(Vm& vm, Arguments arguments) {
     vm.heap.collect(true);  // Dropped files keep their descriptors until then.
     return open(path.c_str(), flags, mode);
   };
-  return Value::small_int(TRY(system_call(vm, attempt, path.name)));
+  const auto descriptor = static_cast<int>(TRY(system_call(vm, attempt, path.name)));
+  if (!vm.grants.process) vm.tables->descriptors.insert(descriptor);
+  return Value::small_int(descriptor);
+}
+
+Value close_descriptor(Vm& vm, Arguments arguments) {
+  const int descriptor = TRY(to_descriptor(vm, arguments[0]));
+  vm.tables->descriptors.erase(descriptor);
+  return close(descriptor) == 0 || errno == EINTR ? Value::none() : raise_os_error(vm, errno);
 }
 
 Value read_bytes(Vm& vm, Arguments arguments) {
   constexpr std::int64_t most_at_once = 16 << 20;
-  const int descriptor = TRY(to_c_int(vm, arguments[0]));
+  const int descriptor = TRY(to_descriptor(vm, arguments[0]));
   const std::int64_t wanted = TRY(to_int64(vm, arguments[1]));
   if (wanted < 0) return raise_os_error(vm, EINVAL);
   const auto size = static_cast<std::size_t>(wanted < most_at_once ? wanted : most_at_once);
+  if (size != 0) MUST(wait_until_ready(vm, descriptor, POLLIN));
   MUST(check_allocation(vm, size, 2));
   const auto buffer = std::make_unique_for_overwrite<char[]>(size);
   const std::int64_t count = TRY(system_call(vm, [&] { return read(descriptor, buffer.get(), size); }));
@@ -174,27 +231,28 @@ Value read_bytes(Vm& vm, Arguments arguments) {
 }
 
 Value write_bytes(Vm& vm, Arguments arguments) {
-  const int descriptor = TRY(to_c_int(vm, arguments[0]));
-  const std::string bytes(TRY(bytes_of(vm, arguments[1])));  // A poll may run code that resizes the original.
+  const int descriptor = TRY(to_descriptor(vm, arguments[0]));
+  const std::string_view bytes = TRY(bytes_of(vm, arguments[1]));
+  MUST(wait_until_ready(vm, descriptor, POLLOUT));
   return new_int(vm, TRY(system_call(vm, [&] { return write(descriptor, bytes.data(), bytes.size()); })));
 }
 
 Value seek(Vm& vm, Arguments arguments) {
-  const int descriptor = TRY(to_c_int(vm, arguments[0]));
+  const int descriptor = TRY(to_descriptor(vm, arguments[0]));
   const std::int64_t position = TRY(to_int64(vm, arguments[1]));
   const int whence = TRY(to_c_int(vm, arguments[2]));
   return new_int(vm, TRY(system_call(vm, [&] { return lseek(descriptor, position, whence); })));
 }
 
 Value truncate_descriptor(Vm& vm, Arguments arguments) {
-  const int descriptor = TRY(to_c_int(vm, arguments[0]));
+  const int descriptor = TRY(to_descriptor(vm, arguments[0]));
   const std::int64_t length = TRY(to_int64(vm, arguments[1]));
   MUST(system_call(vm, [&] { return ftruncate(descriptor, length); }));
   return Value::none();
 }
 
 Value duplicate(Vm& vm, Arguments arguments) {
-  const int descriptor = TRY(to_c_int(vm, arguments[0]));
+  const int descriptor = TRY(to_descriptor(vm, arguments[0]));
   const int target = TRY(to_c_int(vm, arguments[1]));
   return Value::small_int(
       TRY(system_call(vm, [&] { return arguments[1] ? dup2(descriptor, target) : dup(descriptor); })));
@@ -206,10 +264,13 @@ Value make_pipe(Vm& vm, Arguments) {
   return new_tuple(vm, {Value::small_int(ends[0]), Value::small_int(ends[1])});
 }
 
-Value is_terminal(Vm& vm, Arguments arguments) { return Value::boolean(isatty(TRY(to_c_int(vm, arguments[0]))) == 1); }
+Value is_terminal(Vm& vm, Arguments arguments) {
+  const int descriptor = TRY(to_c_int(vm, arguments[0]));
+  return Value::boolean(isatty(descriptor) == 1 && (vm.grants.process || vm.tables->descriptors.contains(descriptor)));
+}
 
 Value terminal_size(Vm& vm, Arguments arguments) {
-  const int descriptor = TRY(to_c_int(vm, arguments[0]));
+  const int descriptor = TRY(to_descriptor(vm, arguments[0]));
   winsize size{};
   MUST(system_call(vm, [&] { return ioctl(descriptor, TIOCGWINSZ, &size); }));
   return new_tuple(vm, {Value::small_int(size.ws_col), Value::small_int(size.ws_row)});
@@ -221,9 +282,10 @@ Value terminal_size(Vm& vm, Arguments arguments) {
 Value status_of(Vm& vm, Arguments arguments) {
   struct stat status{};
   if (is_int(arguments[0])) {
-    const int descriptor = TRY(to_c_int(vm, arguments[0]));
+    const int descriptor = TRY(to_descriptor(vm, arguments[0]));
     MUST(system_call(vm, [&] { return fstat(descriptor, &status); }));
   } else {
+    MUST(check_grant(vm, vm.grants.files, "files"));
     const Path path = TRY(to_path(vm, arguments[0]));
     const int flags = TRY(truth_of(vm, arguments[1])) ? 0 : AT_SYMLINK_NOFOLLOW;
     MUST(system_call(vm, [&] { return fstatat(AT_FDCWD, path.c_str(), &status, flags); }, path.name));
@@ -298,7 +360,7 @@ Value current_folder(Vm& vm, Arguments) {
 
 Value read_environment(Vm& vm, Arguments) {
   Dict* variables = new_dict(vm);
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char** entry = environ; vm.grants.environment && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
     if (equals == std::string_view::npos) continue;
@@ -321,11 +383,12 @@ Value random_bytes(Vm& vm, Arguments arguments) {
   const std::int64_t size = TRY(to_int64(vm, arguments[0]));
   if (size < 0) return raise(vm, Error::ValueError, "negative argument not allowed");
   MUST(check_allocation(vm, static_cast<std::uint64_t>(size), 2));
+  constexpr std::size_t most_at_once = 1 << 20;
   std::string bytes(static_cast<std::size_t>(size), '\0');
   for (std::size_t filled = 0; filled < bytes.size();) {
     MUST(poll(vm));
-    filled += static_cast<std::size_t>(
-        TRY(system_call(vm, [&] { return getrandom(&bytes[filled], bytes.size() - filled, 0); })));
+    filled += static_cast<std::size_t>(TRY(
+        system_call(vm, [&] { return getrandom(&bytes[filled], std::min(bytes.size() - filled, most_at_once), 0); })));
   }
   return new_bytes(vm, bytes);
 }
@@ -341,47 +404,47 @@ Value exit_at_once(Vm& vm, Arguments arguments) { std::quick_exit(TRY(to_c_int(v
 Value path_of(Vm& vm, Arguments arguments) { return file_system_path(vm, arguments[0]); }
 
 constexpr FunctionSpec functions[]{
-    {"_exit(status)", exit_at_once},
-    {"access(path, mode)", check_access},
-    {"chdir(path)", on_path<chdir>},
-    {"chmod(path, mode)", on_path_and_mode<chmod>},
-    {"close(fd)", on_descriptor<close>},
+    {"_exit(status)", with_process<exit_at_once>},
+    {"access(path, mode)", with_files<check_access>},
+    {"chdir(path)", with_process<on_path<chdir>>},
+    {"chmod(path, mode)", with_files<on_path_and_mode<chmod>>},
+    {"close(fd)", close_descriptor},
     {"cpu_count()", count_processors},
-    {"dup(fd, /)", duplicate},
-    {"dup2(fd, fd2)", duplicate},
+    {"dup(fd, /)", with_process<duplicate>},
+    {"dup2(fd, fd2)", with_process<duplicate>},
     {"fspath(path)", path_of},
     {"fsync(fd)", on_descriptor<fsync>},
     {"ftruncate(fd, length, /)", truncate_descriptor},
-    {"getcwd()", current_folder},
-    {"getegid()", process_number<getegid>},
-    {"geteuid()", process_number<geteuid>},
-    {"getgid()", process_number<getgid>},
-    {"getpid()", process_number<getpid>},
-    {"getppid()", process_number<getppid>},
-    {"getuid()", process_number<getuid>},
+    {"getcwd()", with_files<current_folder>},
+    {"getegid()", with_process<process_number<getegid>>},
+    {"geteuid()", with_process<process_number<geteuid>>},
+    {"getgid()", with_process<process_number<getgid>>},
+    {"getpid()", with_process<process_number<getpid>>},
+    {"getppid()", with_process<process_number<getppid>>},
+    {"getuid()", with_process<process_number<getuid>>},
     {"isatty(fd, /)", is_terminal},
-    {"link(src, dst)", on_two_paths<link>},
-    {"listdir(path=)", list_folder},
+    {"link(src, dst)", with_files<on_two_paths<link>>},
+    {"listdir(path=)", with_files<list_folder>},
     {"lseek(fd, position, how, /)", seek},
-    {"mkdir(path, mode=)", on_path_and_mode<mkdir>},
-    {"open(path, flags, mode=)", open_path},
-    {"pipe()", make_pipe},
-    {"putenv(name, value, /)", put_variable},
+    {"mkdir(path, mode=)", with_files<on_path_and_mode<mkdir>>},
+    {"open(path, flags, mode=)", with_files<open_path>},
+    {"pipe()", with_process<make_pipe>},
+    {"putenv(name, value, /)", with_environment<put_variable>},
     {"read(fd, length, /)", read_bytes},
     {"read_environment()", read_environment},
-    {"readlink(path)", read_link},
-    {"remove(path)", on_path<unlink>},
-    {"rename(src, dst)", on_two_paths<rename>},
-    {"replace(src, dst)", on_two_paths<rename>},
-    {"rmdir(path)", on_path<rmdir>},
-    {"set_times(path, *times)", set_times},
+    {"readlink(path)", with_files<read_link>},
+    {"remove(path)", with_files<on_path<unlink>>},
+    {"rename(src, dst)", with_files<on_two_paths<rename>>},
+    {"replace(src, dst)", with_files<on_two_paths<rename>>},
+    {"rmdir(path)", with_files<on_path<rmdir>>},
+    {"set_times(path, *times)", with_files<set_times>},
     {"status(path, follow_symlinks, /)", status_of},
     {"strerror(code, /)", describe_error},
-    {"symlink(src, dst, target_is_directory=)", on_two_paths<symlink>},
+    {"symlink(src, dst, target_is_directory=)", with_files<on_two_paths<symlink>>},
     {"terminal_size(fd, /)", terminal_size},
-    {"umask(mask, /)", set_mask},
-    {"unlink(path)", on_path<unlink>},
-    {"unsetenv(name, /)", on_path<unsetenv>},
+    {"umask(mask, /)", with_process<set_mask>},
+    {"unlink(path)", with_files<on_path<unlink>>},
+    {"unsetenv(name, /)", with_environment<on_path<unsetenv>>},
     {"urandom(size, /)", random_bytes},
     {"write(fd, data, /)", write_bytes},
 };

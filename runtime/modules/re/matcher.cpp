@@ -2,26 +2,33 @@
 //
 // No search may outlast a time limit or ignore Ctrl-C. So a search tries only a batch of starting positions between
 // polls, and one that backtracks too much is run again in a form that calls back at every choice.
+// One step of backtracking may itself scan the whole subject, so under a time limit only short subjects go without.
 #include "runtime/modules/re/matcher.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 0
 #include <pcre2.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "runtime/gc/tracer.h"
 #include "runtime/modules/re/reader.h"
+#include "runtime/vm_tables.h"
 
 namespace viper::regex {
 namespace {
 
 constexpr std::uint32_t steps_before_stoppable = 1'000'000;
+constexpr std::uint32_t steps_under_time_limit = 2000;
+constexpr std::size_t largest_program = std::size_t{64} << 20;
+constexpr std::size_t largest_for_machine_code = std::size_t{1} << 20;
 constexpr std::int64_t characters_between_polls = std::int64_t{1} << 28;
 constexpr std::int64_t smallest_batch = 256;
 constexpr std::int64_t work_before_machine_code = 2000;  // In characters; a call counts as `work_per_call` more.
 constexpr std::int64_t work_per_call = 100;
 constexpr std::uint32_t interpreter_heap_kib = 1024;  // What needs more goes to machine code, which is far thriftier.
+constexpr std::size_t stack_for_machine_code = std::size_t{160} << 10;
 constexpr std::size_t first_stack_size = std::size_t{1} << 20;
 
 // clang-format off
@@ -30,7 +37,9 @@ constexpr std::size_t first_stack_size = std::size_t{1} << 20;
   ROW(jit_match, bits) ROW(match_data_create_from_pattern, bits) ROW(match_data_free, bits)                       \
   ROW(get_ovector_pointer, bits) ROW(get_mark, bits) ROW(match_context_create, bits)                              \
   ROW(match_context_free, bits) ROW(set_match_limit, bits) ROW(set_heap_limit, bits) ROW(set_offset_limit, bits)  \
-  ROW(set_callout, bits) ROW(jit_stack_create, bits) ROW(jit_stack_assign, bits) ROW(jit_stack_free, bits)
+  ROW(set_callout, bits) ROW(jit_stack_create, bits) ROW(jit_stack_assign, bits) ROW(jit_stack_free, bits)  \
+  ROW(general_context_create, bits) ROW(general_context_free, bits) ROW(compile_context_create, bits)             \
+  ROW(compile_context_free, bits)
 // clang-format on
 #define VIPER_PCRE2_FUNCTION(name, bits) static constexpr auto name = pcre2_##name##_##bits;
 #define VIPER_PCRE2_LIBRARY(bits)                 \
@@ -79,12 +88,19 @@ class ProgramIn final : public Program {
     if (anchoring != Anchoring::search) options |= PCRE2_ANCHORED;
     int error = 0;
     std::size_t offset = 0;
-    code_ = Library::compile(units.data(), pattern.size(), options, &error, &offset, nullptr);
+    // Counted repeats of groups are written out, so a short pattern can ask for gigabytes.
+    auto* memory =
+        Library::general_context_create(allocate_within_limit, [](void* block, void*) { std::free(block); }, &vm_);
+    auto* settings = memory != nullptr ? Library::compile_context_create(memory) : nullptr;
+    if (settings != nullptr) code_ = Library::compile(units.data(), pattern.size(), options, &error, &offset, settings);
+    Library::compile_context_free(settings);
+    Library::general_context_free(memory);
+    if (settings == nullptr || error == PCRE2_ERROR_HEAP_FAILED) return PCRE2_ERROR_NOMEMORY;
     if (code_ == nullptr) return error;
     data_ = Library::match_data_create_from_pattern(code_, nullptr);
     context_ = Library::match_context_create(nullptr);
     if (data_ == nullptr || context_ == nullptr) return PCRE2_ERROR_NOMEMORY;
-    Library::set_match_limit(context_, is_stoppable ? UINT32_MAX : steps_before_stoppable);
+    is_stoppable_ = is_stoppable;
     Library::set_heap_limit(context_, interpreter_heap_kib);
     if (is_stoppable) Library::set_callout(context_, stop_if_poll_is_due, &vm_);
     charge(PCRE2_INFO_SIZE);
@@ -96,27 +112,35 @@ class ProgramIn final : public Program {
       work_ += query.end - query.start + work_per_call;
       if (work_ > work_before_machine_code) make_machine_code();
     }
+    const std::uint32_t steps = vm_.tables->has_time_limit ? steps_under_time_limit : steps_before_stoppable;
+    Library::set_match_limit(context_, is_stoppable_ ? UINT32_MAX : steps);
     Library::set_offset_limit(context_, last_start < query.end ? static_cast<std::size_t>(last_start) : PCRE2_UNSET);
     int outcome = run_once(subject, query);
-    if (outcome == PCRE2_ERROR_HEAPLIMIT || outcome == PCRE2_ERROR_JIT_STACKLIMIT)
-      outcome = run_with_more_memory(subject, query);
+    const bool needs_memory = outcome == PCRE2_ERROR_HEAPLIMIT || outcome == PCRE2_ERROR_JIT_STACKLIMIT;
+    if (needs_memory) outcome = run_with_more_memory(subject, query);
     const std::size_t* offsets = Library::get_ovector_pointer(data_);
     for (int group = 0; outcome > 0 && group < std::ssize(extents); ++group, offsets += 2) {
       // An unset offset is all ones, and so becomes -1.
       const Extent extent{static_cast<std::int64_t>(offsets[0]), static_cast<std::int64_t>(offsets[1])};
       extents[group] = group < outcome ? extent : Extent{-1, -1};
     }
-    return outcome;
+    mark_ = outcome > 0 ? Library::get_mark(data_) : nullptr;
+    return needs_memory && !shed_backtracking_memory() ? PCRE2_ERROR_NOMEMORY : outcome;
   }
 
   std::int64_t marked_group() const override {
     std::int64_t group = 0;
-    for (const auto* digit = Library::get_mark(data_); digit != nullptr && *digit != 0; ++digit)
-      group = group * 10 + (*digit - '0');
+    for (const auto* digit = mark_; digit != nullptr && *digit != 0; ++digit) group = group * 10 + (*digit - '0');
     return group;
   }
 
  private:
+  static void* allocate_within_limit(std::size_t size, void* vm) {
+    const bool fits =
+        size <= largest_cell || (size <= largest_program && static_cast<Vm*>(vm)->heap.has_room_for(size));
+    return fits ? std::malloc(size) : nullptr;
+  }
+
   static int stop_if_poll_is_due(typename Library::Callout*, void* vm) {
     return static_cast<Vm*>(vm)->execution.poll_may_raise() ? PCRE2_ERROR_CALLOUT : 0;
   }
@@ -128,23 +152,32 @@ class ProgramIn final : public Program {
     vm_.heap.charge(static_cast<std::ptrdiff_t>(size));
   }
 
+  // Compiling recurses, and matching takes 32 KiB of the native stack without asking.
+  bool has_stack_for_machine_code() const {
+    return stack_position() > vm_.execution.stack_end + stack_for_machine_code;
+  }
+
   // Where the system forbids executable memory, this fails and PCRE2's interpreter carries on.
   void make_machine_code() {
-    if (std::exchange(has_tried_machine_code_, true)) return;
+    if (std::exchange(has_tried_machine_code_, true) || !vm_.may_compile_patterns || !has_stack_for_machine_code())
+      return;
+    if (static_cast<std::size_t>(charged_) > largest_for_machine_code) return;
     has_machine_code_ = Library::jit_compile(code_, PCRE2_JIT_COMPLETE) == 0;
     charge(PCRE2_INFO_JITSIZE);
   }
 
   int run_once(const Text& subject, Query query) {
     const auto* units = reinterpret_cast<const typename Library::Unit*>(subject.data);
-    const auto function = has_machine_code_ ? Library::jit_match : Library::match;
+    const bool is_native = has_machine_code_ && has_stack_for_machine_code();
+    const auto function = is_native ? Library::jit_match : Library::match;
     return function(code_, units, static_cast<std::size_t>(query.end), static_cast<std::size_t>(query.start),
-                    query.must_advance ? PCRE2_NOTEMPTY_ATSTART : 0, data_, context_);
+                    (query.must_advance ? PCRE2_NOTEMPTY_ATSTART : 0) | (is_native ? 0 : PCRE2_NO_JIT), data_,
+                    context_);
   }
 
   int run_with_more_memory(const Text& subject, Query query) {
     make_machine_code();
-    for (std::size_t size = first_stack_size; vm_.heap.has_room_for(size); size *= 4) {
+    for (std::size_t size = first_stack_size; vm_.heap.has_room_for(has_machine_code_ ? size : 2 * size); size *= 4) {
       auto* stack = Library::jit_stack_create(size, size, nullptr);
       if (stack == nullptr) break;
       Library::jit_stack_assign(context_, nullptr, stack);
@@ -157,15 +190,37 @@ class ProgramIn final : public Program {
     return PCRE2_ERROR_NOMEMORY;
   }
 
+  // PCRE2's interpreter keeps it with the match data for next time, where it would not be counted.
+  bool shed_backtracking_memory() {
+    Library::set_heap_limit(context_, interpreter_heap_kib);
+    auto* fresh = Library::match_data_create_from_pattern(code_, nullptr);
+    if (fresh == nullptr) return false;
+    Library::match_data_free(std::exchange(data_, fresh));
+    return true;
+  }
+
   Vm& vm_;
   typename Library::Code* code_ = nullptr;
   typename Library::MatchData* data_ = nullptr;
   typename Library::Context* context_ = nullptr;
+  const typename Library::Unit* mark_ = nullptr;  // in `code_`
   std::ptrdiff_t charged_ = 0;
   std::int64_t work_ = 0;
+  bool is_stoppable_ = false;
   bool has_tried_machine_code_ = false;
   bool has_machine_code_ = false;
 };
+
+// A translated pattern spells any other parenthesis as an escape.
+std::size_t deepest_nesting(std::string_view pattern) {
+  std::size_t deepest = 0;
+  std::size_t depth = 0;
+  for (const char character : pattern) {
+    if (character == '(') deepest = std::max(deepest, ++depth);
+    if (character == ')') --depth;
+  }
+  return deepest;
+}
 
 std::string describe_error(int error) {
   std::array<PCRE2_UCHAR8, 256> message{};
@@ -199,6 +254,8 @@ Program* Matcher::program_for(Anchoring anchoring, bool is_wide, bool is_stoppab
   std::string pattern = is_translated ? translation_.pattern : TRY(translate(vm_, source_, flags(), target)).pattern;
   if (anchoring == Anchoring::fullmatch) pattern = "(?:" + pattern + ")\\z";
 
+  constexpr std::size_t stack_for_a_level = 1024;  // PCRE2's compiler recurses into groups.
+  MUST(check_stack_for(vm_, (16 + deepest_nesting(pattern)) * stack_for_a_level));
   std::unique_ptr<Program> program;
   if (is_wide) {
     program = std::make_unique<ProgramIn<Library32>>(vm_);
@@ -206,6 +263,7 @@ Program* Matcher::program_for(Anchoring anchoring, bool is_wide, bool is_stoppab
     program = std::make_unique<ProgramIn<Library8>>(vm_);
   }
   if (const int error = program->compile(pattern, anchoring, is_stoppable); error != 0) {
+    if (error == PCRE2_ERROR_NOMEMORY) return raise_memory_error(vm_);
     if (error == PCRE2_ERROR_PATTERN_TOO_LARGE && !is_wide) {
       is_too_large_for_narrow_ = true;
       return program_for(anchoring, true, is_stoppable);
@@ -244,9 +302,12 @@ Text Matcher::widened(const Text& subject) {
 }
 
 Result<bool> Matcher::find_from(const Text& subject, Query query, std::int64_t last_start) {
-  for (bool is_stoppable = false;; is_stoppable = true) {
+  const bool is_long = query.end - query.start > smallest_batch;
+  for (bool is_stoppable = is_long && vm_.tables->has_time_limit;; is_stoppable = true) {
     Program* program = TRY(program_for(query.anchoring, subject.is_wide, is_stoppable));
     const bool needs_widening = is_too_large_for_narrow_ && !subject.is_wide;
+    if (needs_widening && subject.owner != widened_subject_)
+      MUST(check_allocation(vm_, subject.length, sizeof(char32_t)));
     const int outcome = program->run(needs_widening ? widened(subject) : subject, query, last_start, extents_);
     if (outcome > 0 && translation_.has_group_in_lookaround) marked_group_ = program->marked_group();
     if (outcome > 0 || outcome == PCRE2_ERROR_NOMATCH) return outcome > 0;

@@ -8,6 +8,7 @@
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/module.h"
+#include "runtime/objects/sequence.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/calls.h"
 #include "runtime/protocols/operators.h"
@@ -62,7 +63,7 @@ Value findall(Vm& vm, Arguments arguments) {
   const Value empty = subject.slice(vm, 0, 0);
   List* found = new_list(vm);
   while (TRY(advance(pattern, subject, query)))
-    append(vm, found, findall_item(vm, subject, pattern->matcher->extents(), empty));
+    MUST(append_checked(vm, found, findall_item(vm, subject, pattern->matcher->extents(), empty)));
   return found;
 }
 
@@ -82,10 +83,11 @@ Value split(Vm& vm, Arguments arguments) {
     const std::int64_t start = query.start;
     if (!TRY(advance(pattern, subject, query))) break;
     const std::span<const Extent> extents = pattern->matcher->extents();
-    append(vm, pieces, subject.slice(vm, start, extents[0].start));
-    for (const Extent group : extents.subspan(1)) append(vm, pieces, text_in(vm, subject, group, Value::none()));
+    MUST(append_checked(vm, pieces, subject.slice(vm, start, extents[0].start)));
+    for (const Extent group : extents.subspan(1))
+      MUST(append_checked(vm, pieces, text_in(vm, subject, group, Value::none())));
   }
-  append(vm, pieces, subject.slice(vm, query.start, subject.length));
+  MUST(append_checked(vm, pieces, subject.slice(vm, query.start, subject.length)));
   return pieces;
 }
 

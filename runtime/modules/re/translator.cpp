@@ -77,6 +77,11 @@ class Translator {
   void write(std::string_view text) { result_.pattern += text; }
   void write_callout() { write(target_.has_callouts ? "(?C)" : ""); }
 
+  [[nodiscard]] bool check_limits() {
+    constexpr std::size_t copies = 16;  // PCRE2 reads it as 32-bit units, and parses those into more.
+    return poll(vm_) && check_allocation(vm_, result_.pattern.size(), copies);
+  }
+
   [[nodiscard]] bool settle_flags() {
     const auto refuse = [this](const char* message) { return raise(vm_, Error::ValueError, message); };
     if (reader_.is_str()) {
@@ -107,6 +112,7 @@ class Translator {
     Item last;
     for (skip_verbose_space(); !reader_.is_at_end() && reader_.peek() != '|' && reader_.peek() != ')';
          skip_verbose_space()) {
+      MUST(check_limits());
       const std::int64_t start = reader_.position();
       if (const std::optional<Repeat> repeat = take_repeat()) {
         MUST(apply_repeat(*repeat, last, start));

@@ -9,7 +9,8 @@ namespace {
 struct Program {
   explicit Program(std::string_view text) {
     REQUIRE_FALSE(syntax::parse(tree, text).has_value());
-    error = scopes.analyze(tree).value_or(syntax::Diagnostic{}).message;
+    syntax::Budget unlimited;
+    error = scopes.analyze(tree, unlimited).value_or(syntax::Diagnostic{}).message;
   }
 
   // Follows each block's last statement down through `depth` definitions.

@@ -26,7 +26,8 @@ const Expression& parse_expression(Tree& tree, std::string_view text) {
 std::string reprinted(std::string_view text) {
   Tree tree;
   PlainSpeller speller;
-  NestingLimit nesting(nullptr);
+  Budget unlimited;
+  NestingLimit nesting(unlimited);
   return unparse(parse_expression(tree, text), speller, nesting);
 }
 
