@@ -20,6 +20,8 @@ ADDRESS = re.compile(r"0x[0-9a-f]{8,}(?=>|;)")
 # One seed in this many runs each call several times under the JIT, so that its fast paths see the odd arguments too.
 COMPILED_EVERY = 10
 COMPILED: Mode = ("--jit=eager",)
+# Below the limit on the process, so that a vast repetition is a MemoryError on both sides.
+MEMORY_LIMIT = "--memory-limit=1G"
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def run_seed(vjit: Path, all_messages: bool, seed: int) -> Tally:
     calls = generate_calls(seed)
     mode, repeats = (COMPILED, 3) if seed % COMPILED_EVERY == 0 else (INTERPRETER, 1)
     expected = outcomes(partial(run_vjit, Path(CPYTHON), ("-E", "-S", "-B")), calls, 1)
-    actual = outcomes(partial(run_vjit, vjit, mode, cpu_seconds=5 * repeats), calls, repeats)
+    actual = outcomes(partial(run_vjit, vjit, (*mode, MEMORY_LIMIT), cpu_seconds=5 * repeats), calls, repeats)
     tally = Tally()
     for call, expected_line, actual_line, line_before in zip(calls, expected, actual, ["", *expected]):
         verdict = judge(call, expected_line, actual_line, line_before, all_messages)
