@@ -33,8 +33,8 @@ template <class Key, class Describe>
 std::string table(const char* heading, const std::map<Key, Profile::Cost>& costs, Ticks whole, Describe describe) {
   std::vector<std::pair<Key, Profile::Cost>> rows(costs.begin(), costs.end());
   std::erase_if(rows, [&](const auto& row) { return row.second.total * 200 < whole; });
-  std::ranges::stable_sort(rows, std::greater(),
-                           [](const auto& row) { return std::pair(row.second.self.total(), row.second.total); });
+  std::ranges::sort(rows, std::greater(),
+                    [](const auto& row) { return std::pair(row.second.self.total(), row.second.total); });
   if (rows.size() > most_rows) rows.resize(most_rows);
   std::size_t width = 0;
   for (const auto& row : rows) width = std::max(width, describe(row.first).first.size());

@@ -279,7 +279,7 @@ void Watcher::keep_listings(TraceRecord& record, const Compilation& compilation)
   record.assembly = compilation.listing.text;
   listing_bytes_ += record.assembly.size();
   for (const auto* lines : {&record.recorded_lines, &record.optimized_lines})
-    for (const std::string& line : *lines) listing_bytes_ += sizeof line + line.size();
+    for (const std::string& line : *lines) listing_bytes_ += sizeof(std::string) + line.size();
 }
 
 void Watcher::announce(const TraceRecord& record, const Backend& backend) {

@@ -59,7 +59,7 @@ std::vector<Finding> Adviser::ranked() {
   std::vector<Finding> findings;
   findings.reserve(entries_.size());
   for (auto& [key, entry] : entries_) findings.push_back(std::move(entry.finding));
-  std::ranges::stable_sort(findings, std::greater(), &Finding::ticks);
+  std::ranges::sort(findings, std::greater(), &Finding::ticks);
   return findings;
 }
 

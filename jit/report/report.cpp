@@ -103,7 +103,7 @@ class Report {
   void choose_listed_traces() {
     std::vector<std::pair<Ticks, const TraceRecord*>> by_time;
     for (const TraceRecord& trace : journal_.traces) by_time.emplace_back(trace.times().total(), &trace);
-    std::ranges::stable_sort(by_time, std::greater(), [](const auto& entry) { return entry.first; });
+    std::ranges::sort(by_time, std::greater(), [](const auto& entry) { return entry.first; });
     std::size_t bytes = 0;
     for (const auto& [ticks, trace] : by_time) {
       bytes += 2 * trace->assembly.size();
