@@ -10,10 +10,11 @@ namespace vjit::cli {
 
 const char* const usage_text = R"(usage: vjit [flags] [SCRIPT | -c CODE | -m MODULE | -] [ARGUMENT...]
 
-Runs a Viper program. Without one, or with '-', reads it from standard input.
+Runs a Viper program. Without one, shows a prompt on a terminal, and else reads it from standard input.
 
   -c CODE                 run the given source text
   -m MODULE               run a module, or a package's __main__
+  -i                      show a prompt, after the program if there is one
   -u                      do not buffer standard output
   -h, --help              print this text
   -V, --version           print the version
@@ -105,6 +106,8 @@ class Parser {
       result_.request = Request::help;
     } else if (argument == "-V" || argument == "--version") {
       result_.request = Request::version;
+    } else if (argument == "-i") {
+      result_.asks_for_prompt = true;
     } else if (argument == "--sandbox") {
       result_.is_sandboxed = true;
     } else if (argument == "--") {

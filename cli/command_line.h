@@ -16,6 +16,7 @@ struct CommandLine {
   std::string problem;  // why it is refused
 
   bool names_program = false;
+  bool asks_for_prompt = false;
   vjit_program_kind kind = VJIT_PROGRAM_STDIN;
   std::string target;
   std::vector<const char*> arguments;  // for sys.argv, ending in a null

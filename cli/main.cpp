@@ -10,8 +10,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 
 #include "cli/command_line.h"
+#include "cli/terminal.h"
 
 namespace vjit::cli {
 namespace {
@@ -97,8 +99,15 @@ vjit_outcome run_program(const CommandLine& command) {
   for (const std::string& folder : folders) folder_names.push_back(folder.c_str());
   folder_names.push_back(nullptr);
   const std::string executable = own_path();
-  const vjit_program program{command.kind, command.target.c_str(), command.arguments.data(), folder_names.data(),
-                             executable.c_str()};
+  vjit_program program{command.kind, command.target.c_str(), command.arguments.data(), folder_names.data(),
+                       executable.c_str()};
+  const bool greets = !command.names_program && isatty(STDIN_FILENO) == 1;
+  if (greets) std::fprintf(stderr, "vjit %s (Viper, a subset of Python 3.11). Ctrl-D leaves.\n", vjit_version());
+  std::optional<Terminal> terminal;
+  if (greets || command.asks_for_prompt) {
+    program.read_line = Terminal::read_line;
+    program.reader_context = &terminal.emplace(process.vm);
+  }
   vjit_outcome outcome{};
   if (vjit_run_program(process.vm, &program, &outcome) == VJIT_OK) return outcome;
   std::fprintf(stderr, "vjit: %s\n", vjit_last_error(process.vm)->text);
@@ -106,8 +115,6 @@ vjit_outcome run_program(const CommandLine& command) {
 }
 
 int run(CommandLine& command) {
-  if (!command.names_program && isatty(STDIN_FILENO) == 1)
-    return refuse("no program to run: name a script, or use -c, -m or '-'");
   if (!command.statistics_path.empty()) {
     process.statistics_file = open(command.statistics_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (process.statistics_file < 0)

@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "embed/instance.h"
+#include "interp/compiler/compile.h"
 #include "interp/main_module.h"
 #include "runtime/engine.h"
 #include "runtime/modules/standard_stream.h"
@@ -71,8 +72,44 @@ class ProgramRun {
 
   void run(const vjit_program& program) {
     if (!run_main(program) && !is_stopping()) report_uncaught(take_pending(vm_));
+    finish();
+  }
+
+  void finish() {
     if (!is_stopping()) shut_down();
     if (is_stopping()) report_stop();
+  }
+
+  void begin_session(const vjit_program& program) {
+    for (const auto& [name, prompt] : {std::pair{"ps1", ">>> "}, {"ps2", "... "}})
+      define(vm_, sys_module(vm_), name, intern(vm_, prompt));
+    if (!(program.kind == VJIT_PROGRAM_STDIN ? set_up_sys(program, "") : run_main(program)))
+      static_cast<void>(report_in_session(false));
+  }
+
+  std::string prompt(bool continues) {
+    flush_replaced_stream("stdout");
+    host_.flush(Host::Stream::output);
+    const Value setting = sys_attribute(vm_, continues ? "ps2" : "ps1");
+    const Str* text = setting ? str_of(vm_, setting) : vm_.empty_str;
+    if (text == nullptr) take_pending(vm_);
+    return text != nullptr ? to_utf8(text) : "";
+  }
+
+  // Runs and clears what has been typed, once it is a whole statement. False if that ends the session.
+  bool take_lines(std::string& typed, bool is_last) {
+    const Result<bool> is_incomplete = is_last ? Result<bool>(false) : needs_more_lines(vm_, typed);
+    if (!is_incomplete.failed() && *is_incomplete) return true;
+    const std::string source = std::exchange(typed, {});
+    Code* code = is_incomplete.failed()
+                     ? nullptr
+                     : vm_.engine->compile(source, false, intern(vm_, "<stdin>"), CompileMode::interactive);
+    return (code != nullptr && vm_.engine->run_code(code, main_->globals, main_->globals)) || report_in_session(true);
+  }
+
+  void note_interruption() {
+    if (!poll(vm_)) take_pending(vm_);  // Ctrl-C at the prompt is not meant for the next statement.
+    print_error_text(vm_, "KeyboardInterrupt\n");
   }
 
   void flush_files() {
@@ -193,6 +230,24 @@ class ProgramRun {
                               "\nOriginal exception was:\n" + describe_exception(vm_, exception));
   }
 
+  // False if the pending exception ends the session.
+  bool report_in_session(bool may_exit) {
+    if (is_stopping()) {
+      report_stop();
+    } else {
+      Exception* exception = take_pending(vm_);
+      const bool asks_to_exit = is_a(exception, Error::SystemExit);
+      define(vm_, sys_module(vm_), "last_type", class_of(vm_, exception));
+      define(vm_, sys_module(vm_), "last_value", exception);
+      define(vm_, sys_module(vm_), "last_traceback",
+             exception->traceback ? Value(exception->traceback) : Value::none());
+      asks_to_exit && !may_exit ? print_exception(vm_, exception) : report_uncaught(exception);
+      if (asks_to_exit && may_exit) return false;
+    }
+    outcome_ = {};
+    return true;
+  }
+
   // Straight to the host: no script code runs any more.
   void report_stop() {
     static_cast<void>(raise_stop(vm_, vm_.execution.stop));
@@ -240,6 +295,33 @@ class ProgramRun {
   vjit_outcome& outcome_;
 };
 
+// The lines are read between calls, so that waiting for one counts against no time limit.
+vjit_status converse(vjit_vm* api, const vjit_program& program, vjit_outcome& outcome) {
+  std::string typed;
+  std::string prompt;
+  for (bool goes_on = true; goes_on;) {
+    vjit_status status = enter(api, Access::script, [&](Vm&) {
+      prompt = ProgramRun(*api, outcome).prompt(!typed.empty());
+      return true;
+    });
+    if (status != VJIT_OK) return status;
+    const char* line = nullptr;
+    const vjit_status reading = program.read_line(program.reader_context, prompt.c_str(), &line);
+    if (reading != VJIT_OK && typed.empty() && reading != VJIT_INTERRUPTED) break;
+    if (reading == VJIT_OK && line != nullptr) typed += line;
+    if (reading == VJIT_OK && (line == nullptr || !std::string_view(line).ends_with('\n'))) typed += '\n';
+    if (reading == VJIT_INTERRUPTED) typed.clear();
+    status = enter(api, Access::script, [&](Vm&) {
+      ProgramRun run(*api, outcome);
+      if (reading == VJIT_INTERRUPTED) run.note_interruption();
+      goes_on = reading == VJIT_INTERRUPTED || run.take_lines(typed, reading != VJIT_OK);
+      return true;
+    });
+    if (status != VJIT_OK) return status;
+  }
+  return VJIT_OK;
+}
+
 }  // namespace
 }  // namespace viper
 
@@ -251,10 +333,23 @@ vjit_status vjit_run_program(vjit_vm* api, const vjit_program* program, vjit_out
     MUST(require(*api, program != nullptr, "the program"));
     if (std::bit_cast<unsigned>(program->kind) > VJIT_PROGRAM_MODULE) return misuse(*api, "unknown kind of program");
     MUST(require(*api, program->kind == VJIT_PROGRAM_STDIN || program->target != nullptr, "the target"));
-    ProgramRun(*api, ending).run(*program);
+    ProgramRun run(*api, ending);
+    program->read_line != nullptr ? run.begin_session(*program) : run.run(*program);
     was_stopped = vm.execution.is_stopping();
     return true;
   });
+  if (status == VJIT_OK && program->read_line != nullptr) {
+    vjit_hold(api);  // The reader may destroy it.
+    status = converse(api, *program, ending);
+    if (status == VJIT_OK) {
+      status = enter(api, Access::script, [&](Vm& vm) {
+        ProgramRun(*api, ending).finish();
+        was_stopped = vm.execution.is_stopping();
+        return true;
+      });
+    }
+    vjit_let_go(api);
+  }
   // What a stopped program has written should still reach its files. That takes script code, and so a call of its own.
   if (status == VJIT_OK && was_stopped) {
     constexpr std::chrono::milliseconds grace{100};

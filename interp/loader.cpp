@@ -206,9 +206,11 @@ std::vector<Engine::SourcePlace> Interpreter::places_of(const Code* code, std::i
   for (const InlinedScope& scope : prototype.inlined_scopes) {
     if (position < scope.start || position >= scope.end) continue;
     places.back().line = scope.line;
+    places.back().underline = scope.underline;
     places.push_back({scope.name, 0});
   }
   places.back().line = prototype.lines[position];
+  if (!prototype.underlines.empty()) places.back().underline = prototype.underlines[position];
   return places;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/arguments.h"
+#include "runtime/underline.h"
 #include "runtime/watchpoint.h"
 
 namespace viper {
@@ -36,6 +37,7 @@ class Engine {
   struct SourcePlace {
     std::string_view name;
     int line;
+    Underline underline;
   };
   virtual std::vector<SourcePlace> places_of(const Code* code, std::int64_t position) = 0;
 

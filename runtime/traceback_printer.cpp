@@ -1,9 +1,10 @@
-// Lays out tracebacks, exception chains and syntax errors as CPython does, but for its underlining of expressions.
+// Lays out tracebacks, exception chains and syntax errors as CPython does.
 
 #include "runtime/traceback_printer.h"
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -61,9 +62,42 @@ std::string closest_name(const std::string& misspelt, std::span<const Value> can
   return best;
 }
 
+// One mark for each character of `line` from `indent` on. Empty if that would only mark the whole line.
+std::string marks_under(std::string_view line, std::size_t indent, Underline underline) {
+  const std::size_t line_end = line.find_last_not_of(indentation) + 1;
+  const std::size_t end = std::min<std::size_t>(underline.end, line_end);
+  // Parentheses round the operands are no part of the operator.
+  const std::size_t focus_start = line.find_first_not_of(" \t)", underline.focus_start);
+  const std::size_t focus_end = line.substr(0, underline.focus_end).find_last_not_of(" \t(") + 1;
+  const bool has_focus = underline.focus_end != 0;
+  if (underline.start < indent || underline.start >= end ||
+      (!has_focus && underline.start == indent && end == line.size()))
+    return {};
+  std::string marks;
+  for (std::size_t at = indent; at < end; ++at) {
+    const bool continues_character = (line[at] & 0xC0) == 0x80;
+    if (!continues_character)
+      marks += at < underline.start ? ' ' : !has_focus || (at >= focus_start && at < focus_end) ? '^' : '~';
+  }
+  return marks;
+}
+
+bool wants_colour(Vm& vm) {
+  if (!vm.grants.environment) return false;
+  const char* refusal = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  if ((refusal != nullptr && *refusal != '\0') || terminal == nullptr || std::string_view(terminal) == "dumb")
+    return false;
+  const Value file = sys_attribute(vm, "stderr");
+  if (!file || file != sys_attribute(vm, "__stderr__")) return false;
+  const Value is_terminal = call_method(vm, file, "isatty", {});
+  if (!is_terminal) take_pending(vm);
+  return is_terminal == Value::boolean(true);
+}
+
 class Printer {
  public:
-  explicit Printer(Vm& vm) : vm_(vm) {}
+  Printer(Vm& vm, bool has_colour) : vm_(vm), has_colour_(has_colour) {}
 
   std::string describe(Exception* exception) {
     add_chain(exception, 0);
@@ -75,8 +109,21 @@ class Printer {
     std::string filename;
     std::string name;
     int line;
-    bool operator==(const Entry&) const = default;
+    Underline underline;
+    bool operator==(const Entry& other) const {
+      return line == other.line && name == other.name && filename == other.filename;
+    }
   };
+
+  static constexpr const char* place_colour = "36";
+  static constexpr const char* fault_colour = "1;31";
+  std::string painted(const std::string& text, const char* colour) const {
+    return has_colour_ ? std::string("\033[") + colour + "m" + text + "\033[0m" : text;
+  }
+  std::string place_text(const std::string& filename, std::int64_t line) const {
+    return "  File " + painted("\"" + filename + "\"", place_colour) + ", line " +
+           painted(std::to_string(line), place_colour);
+  }
 
   static Exception* predecessor(const Exception* exception) {
     if (exception->cause) return exception->cause;
@@ -183,7 +230,7 @@ class Printer {
     std::vector<Entry> entries;
     for (const Traceback* step : std::span(visible).last(std::min(limit, visible.size())))
       for (const Engine::SourcePlace& place : vm_.engine->places_of(step->code, step->position))
-        entries.push_back({to_utf8(step->code->filename), std::string(place.name), place.line});
+        entries.push_back({to_utf8(step->code->filename), std::string(place.name), place.line, place.underline});
     return entries;
   }
 
@@ -191,7 +238,8 @@ class Printer {
     constexpr std::size_t most_repeats = 3;
     for (std::size_t first = 0, end = 0; first < entries.size(); first = end) {
       while (end < entries.size() && entries[end] == entries[first]) ++end;
-      for (std::size_t shown = 0; shown < std::min(end - first, most_repeats); ++shown) add_entry(entries[first]);
+      for (std::size_t shown = 0; shown < std::min(end - first, most_repeats); ++shown)
+        add_entry(entries[first + shown]);
       if (end - first <= most_repeats) continue;
       const std::size_t folded = end - first - most_repeats;
       text_ +=
@@ -200,16 +248,18 @@ class Printer {
   }
 
   void add_entry(const Entry& entry) {
-    text_ += "  File \"" + entry.filename + "\", line " + std::to_string(entry.line) + ", in " + entry.name + "\n";
+    text_ += place_text(entry.filename, entry.line) + ", in " + painted(entry.name, place_colour) + "\n";
     const std::string line = source_line(vm_.grants, entry.filename, entry.line);
     const std::size_t start = line.find_first_not_of(indentation);
-    if (start != std::string::npos) text_ += "    " + line.substr(start) + "\n";
+    if (start == std::string::npos) return;
+    text_ += "    " + line.substr(start) + "\n";
+    if (const std::string marks = marks_under(line, start, entry.underline); !marks.empty())
+      text_ += "    " + painted(marks, fault_colour) + "\n";
   }
 
   void add_syntax_error_place(Exception* error, std::int64_t line) {
     const Value filename = attribute(error, "filename");
-    text_ += "  File \"" + (filename.is_none() ? "<string>" : text_of(filename, "?")) + "\", line " +
-             std::to_string(line) + "\n";
+    text_ += place_text(filename.is_none() ? "<string>" : text_of(filename, "?"), line) + "\n";
     const Value source = attribute(error, "text");
     if (!source.is<Str>()) return;
 
@@ -228,7 +278,7 @@ class Printer {
     const bool is_plain = class_of(vm_, error) == exception_class(vm_, Error::SyntaxError);
     const std::int64_t last = !is_plain ? 0 : ends_later ? end : std::min(number(error, "end_offset", 0) - 1, end + 1);
     text_.append(static_cast<std::size_t>(4 + first - start), ' ');
-    text_.append(static_cast<std::size_t>(std::max<std::int64_t>(last - first, 1)), '^');
+    text_ += painted(std::string(static_cast<std::size_t>(std::max<std::int64_t>(last - first, 1)), '^'), fault_colour);
     text_ += '\n';
   }
 
@@ -245,8 +295,8 @@ class Printer {
     Class* type = class_of(vm_, exception);
     const Value module = attribute(type, "__module__");
     const std::string module_name = module.is<Str>() ? to_utf8(module.as<Str>()) : "<unknown>";
-    if (module_name != "builtins" && module_name != "__main__") text_ += module_name + ".";
-    text_ += to_utf8(type->qualified_name);
+    const std::string prefix = module_name != "builtins" && module_name != "__main__" ? module_name + "." : "";
+    text_ += painted(prefix + to_utf8(type->qualified_name), fault_colour);
     finish_lines(depth);
     const std::string details = message.is_none() ? "" : text_of(message, "<exception str() failed>");
     if (!details.empty()) text_ += ": " + details;
@@ -285,6 +335,7 @@ class Printer {
   }
 
   Vm& vm_;
+  bool has_colour_;
   std::unordered_set<const Exception*> seen_;
   std::string text_;  // lines that have no margin yet
   std::string finished_;
@@ -292,9 +343,11 @@ class Printer {
 
 }  // namespace
 
-std::string describe_exception(Vm& vm, Exception* exception) { return Printer(vm).describe(exception); }
+std::string describe_exception(Vm& vm, Exception* exception) { return Printer(vm, false).describe(exception); }
 
-void print_exception(Vm& vm, Exception* exception) { print_error_text(vm, describe_exception(vm, exception)); }
+void print_exception(Vm& vm, Exception* exception) {
+  print_error_text(vm, Printer(vm, wants_colour(vm)).describe(exception));
+}
 
 void print_error_text(Vm& vm, std::string_view utf8) {
   const Value file = sys_attribute(vm, "stderr");

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from project import Failure
 
 BUILD = ("g++", "binutils", "cmake", "ninja-build", "ccache", "libasmjit-dev", "libmimalloc-dev", "libgmp-dev",
-         "libpcre2-dev", "libutf8proc-dev", "zlib1g-dev", "doctest-dev")
+         "libpcre2-dev", "libutf8proc-dev", "zlib1g-dev", "libedit-dev", "doctest-dev")
 FORMAT = ("clang-format-19",)
 EMBEDDING_PEERS = ("libluajit-5.1-dev", "python3-dev")
 LINT = (*BUILD, *FORMAT, *EMBEDDING_PEERS, "clang-tidy-19", "pyflakes3", "mypy")

@@ -26,17 +26,17 @@ void visit_fields(MaybeConst<Handler> auto& handler, auto& visit) {
 }
 
 void visit_fields(MaybeConst<InlinedScope> auto& scope, auto& visit) {
-  visit(scope.start, scope.end, scope.line, scope.name);
+  visit(scope.start, scope.end, scope.line, scope.name, scope.underline);
 }
 
 void visit_fields(MaybeConst<Prototype> auto& prototype, auto& visit) {
   // Unlike a list of members, a structured binding stops compiling when a field is added.
   auto& [name, qualified_name, documentation, first_line, kind, signature, expected_attributes, register_count,
-         loop_count, keeps_variables_from, instructions, lines, handlers, inlined_scopes, constants, variable_names,
-         free_names, global_names, attribute_sites, call_sites, functions] = prototype;
+         loop_count, keeps_variables_from, instructions, lines, underlines, handlers, inlined_scopes, constants,
+         variable_names, free_names, global_names, attribute_sites, call_sites, functions] = prototype;
   visit(name, qualified_name, documentation, first_line, kind, signature, expected_attributes, register_count,
-        loop_count, keeps_variables_from, instructions, lines, handlers, inlined_scopes, constants, variable_names,
-        free_names, global_names, attribute_sites, call_sites, functions);
+        loop_count, keeps_variables_from, instructions, lines, underlines, handlers, inlined_scopes, constants,
+        variable_names, free_names, global_names, attribute_sites, call_sites, functions);
 }
 
 class Writer {

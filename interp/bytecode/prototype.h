@@ -7,6 +7,7 @@
 
 #include "interp/bytecode/bytecode.h"
 #include "runtime/objects/function.h"
+#include "runtime/underline.h"
 
 namespace viper {
 
@@ -41,6 +42,7 @@ struct InlinedScope {
   std::int32_t end;
   std::int32_t line;  // of the comprehension, in the code around it
   std::string name;
+  Underline underline;
 };
 
 struct Prototype {
@@ -57,7 +59,8 @@ struct Prototype {
   // From this position on, named variables are live even if nothing reads them again.
   std::int32_t keeps_variables_from = INT32_MAX;
   std::vector<Instruction> instructions;
-  std::vector<std::int32_t> lines;  // one for each instruction
+  std::vector<std::int32_t> lines;    // one for each instruction
+  std::vector<Underline> underlines;  // likewise, but the library has none
   std::vector<Handler> handlers;
   std::vector<InlinedScope> inlined_scopes;
 

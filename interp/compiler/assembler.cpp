@@ -69,7 +69,7 @@ int Assembler::add_global(std::string_view name) {
 }
 
 void Assembler::add_inlined_scope(Label start, Label end, std::string_view name) {
-  inlined_scopes_.push_back({start, end, surroundings.line, name});
+  inlined_scopes_.push_back({start, end, surroundings, name});
 }
 
 void Assembler::fail_too_large() const {
@@ -96,8 +96,9 @@ void Assembler::finish() {
   prototype_.instructions.reserve(items_.size());
   prototype_.lines.reserve(items_.size());
   for (std::int32_t position = 0; position < size(); ++position) lay_out(items_[position], position);
-  for (const auto& [start, end, line, name] : inlined_scopes_) {
-    prototype_.inlined_scopes.push_back({position_of(start), position_of(end), line, std::string(name)});
+  for (const auto& [start, end, outside, name] : inlined_scopes_) {
+    prototype_.inlined_scopes.push_back(
+        {position_of(start), position_of(end), outside.line, std::string(name), outside.underline});
   }
 }
 
@@ -217,6 +218,7 @@ void Assembler::lay_out(const Item& item, std::int32_t position) {
   if (instruction.operation == Operation::check_bound) instruction.d = add_name(checked_names_[instruction.d]);
   prototype_.instructions.push_back(instruction);
   prototype_.lines.push_back(item.surroundings.line);
+  prototype_.underlines.push_back(item.surroundings.underline);
   if (item.surroundings.catcher.target != Label::none && can_raise(instruction.operation)) {
     lay_out_handler(item.surroundings.catcher, position);
   }

@@ -29,6 +29,7 @@ struct Catcher {
 // What each instruction takes over from the code around it.
 struct Surroundings {
   std::int32_t line = 1;
+  Underline underline;
   Catcher catcher;
   Label loop = Label::none;  // The header of the innermost loop.
 };
@@ -74,7 +75,7 @@ class Assembler {
   struct PendingScope {
     Label start;
     Label end;
-    std::int32_t line;
+    Surroundings outside;
     std::string_view name;
   };
 

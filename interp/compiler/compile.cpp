@@ -2,6 +2,7 @@
 #include "interp/compiler/compile.h"
 
 #include "interp/compiler/function_compiler.h"
+#include "interp/syntax/completeness.h"
 #include "interp/syntax/source.h"
 #include "runtime/gc/charge.h"
 #include "runtime/modules/sys.h"
@@ -97,6 +98,16 @@ std::shared_ptr<const Prototype> run_passes(Vm& vm, std::string_view source, boo
 }
 
 }  // namespace
+
+Result<bool> needs_more_lines(Vm& vm, const std::string& lines) {
+  if (syntax::decode_source(lines).error) return false;
+  try {
+    VmBudget budget(vm);
+    return syntax::needs_more_lines(lines, budget);
+  } catch (const ExceptionIsPending&) {
+    return Failure{};
+  }
+}
 
 std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source, bool is_decoded, Str* filename,
                                                 CompileMode mode, bool has_locals) {

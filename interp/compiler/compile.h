@@ -14,4 +14,7 @@ std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source,
 // Makes the heap value. Strings that look like names are interned.
 Value value_of_constant(Vm& vm, const Constant& constant, Dict* globals);
 
+// For a prompt: whether these whole lines are only the start of a statement.
+Result<bool> needs_more_lines(Vm& vm, const std::string& lines);
+
 }  // namespace viper

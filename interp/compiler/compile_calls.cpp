@@ -65,13 +65,18 @@ bool FunctionCompiler::push_method(const Expression& callee) {
   const auto& method = callee.as<syntax::Attribute>();
   const int name = code_.add_name(mangle(method.name));
   const Register first = top_;
-  set_line(method.span.end.line);
+  move_to_name_of(method);
+  if (method.span.end.line != method.span.begin.line) code_.surroundings.underline.end = Underline::to_line_end;
+  const Underline of_call = code_.surroundings.underline;
+  set_place(method.span);
+  move_to_name_of(method);
   if (is_implicit_super(*method.object)) {
     push_super_context(method.object->as<Call>());
     emit_run(Operation::load_super_method, first, first, name);
   } else {
     code_.emit(Operation::load_method, first, compile_to_register(*method.object), 0, name);
   }
+  code_.surroundings.underline = of_call;
   top_ = first;
   allocate(2);
   return true;

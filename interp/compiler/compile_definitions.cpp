@@ -81,7 +81,7 @@ void FunctionCompiler::compile_definition(const Definition& definition) {
   record_type_parameters(definition, defined);
   scope_ = outer_scope;
   for (std::size_t index = definition.decorators.size(); index-- > 0;) {
-    set_line(definition.decorators[index]->span.begin.line);
+    set_place(definition.decorators[index]->span);
     defined = static_cast<Register>(defined - 2);
     emit_call(defined, defined);
   }

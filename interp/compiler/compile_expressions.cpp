@@ -42,7 +42,7 @@ Operand FunctionCompiler::compile(const Expression& expression) {
     const Symbol& symbol = symbol_of(expression.as<Name>());
     // A `:=` could change the variable between now and the use of the operand.
     if (const std::optional<Register> home = register_of(symbol); home && !symbol.variable->is_walrus_target) {
-      const Visit visit(*this, expression.span);
+      const Visit visit(*this, expression);
       code_.emit_check_bound(*home, symbol.name);
       return *home;
     }
@@ -76,7 +76,7 @@ void FunctionCompiler::compile_into(const Expression& expression, Register resul
 
 void FunctionCompiler::compile_computed(const Expression& expression, Register result) {
   using enum ExpressionKind;
-  const Visit visit(*this, expression.span);
+  const Visit visit(*this, expression);
   const auto operand = [&] { return compile(*expression.as<Prefixed>().operand); };
   switch (expression.kind) {
     case name: load(symbol_of(expression.as<Name>()), result); break;
@@ -135,7 +135,7 @@ void FunctionCompiler::compile_binary(const syntax::Binary& binary, Register res
   Operand left = compile(*chain.back()->left);
   if (top_ == partial && chain.size() > 1) allocate();
   for (; !chain.empty(); chain.pop_back()) {
-    const Visit visit(*this, chain.back()->span);
+    const Visit visit(*this, *chain.back());
     emit_binary(chain.back()->operation, chain.size() == 1 ? result : partial, left, compile(*chain.back()->right));
     left = partial;
   }
@@ -212,9 +212,9 @@ void FunctionCompiler::compile_subscript(const syntax::Subscript& subscript, Reg
   code_.emit(Operation::get_item, result, container, compile(index));
 }
 
-// In a chain that spans lines, a traceback shows the line with the attribute's name.
 void FunctionCompiler::emit_get_attribute(const syntax::Attribute& attribute, Register result, Register object) {
-  const Visit visit(*this, {attribute.span.end, attribute.span.end});
+  const Visit visit(*this, attribute);
+  move_to_name_of(attribute);
   code_.emit(Operation::get_attribute, result, object, 0, code_.add_name(mangle(attribute.name)));
 }
 
@@ -222,7 +222,7 @@ void FunctionCompiler::emit_get_attribute(const syntax::Attribute& attribute, Re
 
 // Jumps if the condition's truth equals `truth`.
 void FunctionCompiler::branch(const Expression& condition, bool truth, Label target) {
-  const Visit visit(*this, condition.span);
+  const Visit visit(*this, condition);
   switch (condition.kind) {
     case ExpressionKind::not_: branch(*condition.as<Prefixed>().operand, !truth, target); return;
     case ExpressionKind::and_:

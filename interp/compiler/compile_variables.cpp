@@ -182,7 +182,7 @@ void FunctionCompiler::delete_name(const Symbol& symbol) {
 // ---- Targets ----
 
 void FunctionCompiler::assign(const Expression& target, Operand value) {
-  const Visit visit(*this, target.span);
+  const Visit visit(*this, target);
   switch (target.kind) {
     case ExpressionKind::name: store(symbol_of(target.as<Name>()), value); break;
     case ExpressionKind::attribute: {
@@ -206,7 +206,8 @@ void FunctionCompiler::assign_attribute(const syntax::Attribute& target, Registe
     if (symbol_of(target.object->as<Name>()).name == prototype_->variable_names.front())
       attributes_of_self_.insert(name);
   }
-  set_line(target.span.end.line);
+  const Visit visit(*this, target);
+  move_to_name_of(target);
   code_.emit(Operation::set_attribute, object, value, 0, code_.add_name(name));
 }
 
@@ -237,7 +238,7 @@ std::optional<Register> FunctionCompiler::consecutive_registers_of(const Express
 }
 
 void FunctionCompiler::delete_target(const Expression& target) {
-  const Visit visit(*this, target.span);
+  const Visit visit(*this, target);
   switch (target.kind) {
     case ExpressionKind::name: delete_name(symbol_of(target.as<Name>())); break;
     case ExpressionKind::attribute: {

@@ -32,14 +32,46 @@ FunctionCompiler::FunctionCompiler(Compilation& compilation, const Scope& scope,
   prototype_->qualified_name = std::move(qualified_name);
   prototype_->first_line = static_cast<std::int32_t>(first_line);
   prototype_->kind = kind_of(scope);
-  set_line(first_line);
+  code_.surroundings.line = prototype_->first_line;
 }
 
 FunctionCompiler::Visit::Visit(FunctionCompiler& compiler, const Span& span)
     : level_(compiler.compilation_.nesting, span),
       temporaries_(compiler),
-      line_(compiler.code_.surroundings.line),
-      outer_line_(std::exchange(line_, static_cast<std::int32_t>(span.begin.line))) {}
+      surroundings_(compiler.code_.surroundings),
+      outer_line_(surroundings_.line),
+      outer_underline_(surroundings_.underline) {
+  compiler.set_place(span);
+}
+
+FunctionCompiler::Visit::Visit(FunctionCompiler& compiler, const Expression& expression)
+    : Visit(compiler, expression.span) {
+  Underline& underline = surroundings_.underline;
+  if (underline.end == 0 || underline.end == Underline::to_line_end) return;
+  if (expression.kind == ExpressionKind::binary) {
+    underline.focus_start = expression.as<syntax::Binary>().left->span.end.column;
+    underline.focus_end = expression.as<syntax::Binary>().right->span.begin.column;
+  } else if (expression.kind == ExpressionKind::subscript) {
+    underline.focus_start = expression.as<syntax::Subscript>().object->span.end.column;
+    underline.focus_end = underline.end;
+  }
+}
+
+void FunctionCompiler::set_place(const Span& span) {
+  code_.surroundings.line = static_cast<std::int32_t>(span.begin.line);
+  code_.surroundings.underline = {};
+  if (std::max(span.begin.column, span.end.column) >= Underline::to_line_end) return;
+  code_.surroundings.underline.start = span.begin.column;
+  code_.surroundings.underline.end = span.end.line == span.begin.line ? span.end.column : Underline::to_line_end;
+}
+
+// In a chain that spans lines, a traceback shows the line with the attribute's name, and underlines from there on.
+void FunctionCompiler::move_to_name_of(const syntax::Attribute& attribute) {
+  const syntax::Position end = attribute.span.end;
+  if (end.line == attribute.span.begin.line) return;
+  const auto start = static_cast<std::uint32_t>(end.column - std::min<std::size_t>(attribute.name.size(), end.column));
+  set_place({{end.line, start}, end});
+}
 
 std::shared_ptr<const Prototype> FunctionCompiler::compile_module(const Block& body) {
   declare_variables({}, compilation_.has_locals ? ".namespace" : "");
@@ -56,6 +88,7 @@ std::shared_ptr<const Prototype> FunctionCompiler::finish() {
   prototype_->expected_attributes =
       static_cast<std::uint16_t>(std::min<std::size_t>(attributes_of_self_.size(), max_operand));
   code_.finish();
+  if (compilation_.is_library) prototype_->underlines = {};  // They would slow every import.
   return prototype_;
 }
 

@@ -66,19 +66,25 @@ class FunctionCompiler {
     Register top_;
   };
 
-  // Lasts while a node is being compiled: sets the line, bounds the recursion and frees the node's temporaries.
+  // Lasts while a node is being compiled: sets the place in the source, bounds the recursion and frees the node's
+  // temporaries.
   class Visit {
    public:
     Visit(FunctionCompiler& compiler, const Span& span);
-    ~Visit() { line_ = outer_line_; }
+    Visit(FunctionCompiler& compiler, const Expression& expression);
+    ~Visit() {
+      surroundings_.line = outer_line_;
+      surroundings_.underline = outer_underline_;
+    }
     Visit(const Visit&) = delete;
     Visit& operator=(const Visit&) = delete;
 
    private:
     syntax::NestingLimit::Level level_;
     Temporaries temporaries_;
-    std::int32_t& line_;
+    Surroundings& surroundings_;
     std::int32_t outer_line_;
+    Underline outer_underline_;
   };
 
   struct Loop {
@@ -125,7 +131,8 @@ class FunctionCompiler {
   void emit_primitive_run(PrimitiveId primitive, Register result, Register first);
   void emit_primitive(PrimitiveId primitive, Register result, std::initializer_list<Operand> arguments);
   Register primitive_result(PrimitiveId primitive, std::initializer_list<Operand> arguments);
-  void set_line(std::uint32_t line) { code_.surroundings.line = static_cast<std::int32_t>(line); }
+  void set_place(const Span& span);
+  void move_to_name_of(const syntax::Attribute& attribute);
   std::string_view mangle(std::string_view name) const { return compilation_.scopes.mangle(*scope_, name); }
   std::shared_ptr<const Prototype> finish();
 

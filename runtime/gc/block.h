@@ -50,6 +50,7 @@ struct LargeObject {
   Collector* collector;
   std::size_t size;
   std::uint32_t is_marked;
+  std::uint16_t lead;  // unused bytes before it
   bool is_mapped;
 
   static LargeObject* of(const Object* object) {

@@ -22,7 +22,8 @@ void Space::release(const Chunk& chunk) {
 
 void Space::release(LargeObject* large) {
   footprint_ -= large->size;
-  system.release({reinterpret_cast<char*>(large), large->is_mapped}, sizeof(LargeObject) + large->size);
+  system.release({reinterpret_cast<char*>(large) - large->lead, large->is_mapped},
+                 large->lead + sizeof(LargeObject) + large->size);
 }
 
 Block* Space::untouched_block() {
@@ -61,15 +62,15 @@ FreeRun Space::take_run(std::size_t size_class, std::size_t most_bytes) {
   for (Block*& block = current_[size_class];; block = next_block(size_class)) {
     if (block == nullptr) continue;
     std::size_t start = block->allocated_end;
-    while (start < block->cells_end && block->is_marked(start)) start += cell_size;
+    while (block->marked_cells != 0 && start < block->cells_end && block->is_marked(start)) start += cell_size;
     block->allocated_end = start;
     if (start == block->cells_end) continue;
     // A block's header counts against its first run, so that a size that is little used touches only one page.
     const std::size_t header = start == first_cell_offset && most_bytes > start ? start : 0;
     const std::size_t cells =
         std::max<std::uint32_t>(1, static_cast<std::uint32_t>(most_bytes - header) / block->cell_size);
-    const std::size_t end =
-        block->next_marked(start, std::min<std::size_t>(block->cells_end, start + cells * cell_size));
+    const std::size_t limit = std::min<std::size_t>(block->cells_end, start + cells * cell_size);
+    const std::size_t end = block->marked_cells == 0 ? limit : block->next_marked(start, limit);
     block->allocated_end = end;
     std::memset(block->at(start), 0, end - start);
     return {block->at(start), block->at(end)};
@@ -84,8 +85,11 @@ std::size_t Space::give_back(FreeRun& run) {
 }
 
 Object* Space::take_large(std::size_t bytes) {
-  const SystemMemory::Piece piece = system.take_zeroed(sizeof(LargeObject) + bytes);
-  auto* large = reinterpret_cast<LargeObject*>(piece.start);
+  // Some processors copy ten times more slowly between addresses that lie almost alike in their pages.
+  const auto lead = static_cast<std::uint16_t>(large_objects_taken_++ % 5 * 128);
+  const SystemMemory::Piece piece = system.take_zeroed(lead + sizeof(LargeObject) + bytes);
+  auto* large = reinterpret_cast<LargeObject*>(piece.start + lead);
+  large->lead = lead;
   footprint_ += bytes;
   large->is_mapped = piece.is_mapped;
   large->collector = collector_;

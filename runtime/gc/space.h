@@ -80,6 +80,7 @@ class Space {
   std::vector<UsedBlock> used_since_sweep_;
   std::vector<LargeObject*> large_objects_;  // the old ones by address, then the young ones
   std::size_t old_large_count_ = 0;
+  std::size_t large_objects_taken_ = 0;
   std::size_t marked_bytes_ = 0;
   std::size_t footprint_ = 0;
 };

@@ -1,7 +1,6 @@
 """What the command-line tests share: a scratch folder, and ways to run vjit and CPython in it."""
 
 import os
-import re
 import subprocess
 import tempfile
 import textwrap
@@ -13,11 +12,6 @@ CPYTHON = "/usr/bin/python3"
 IS_SANITIZED = os.environ.get("VJIT_SANITIZE") == "1"
 MODES = ("--jit=off", "--jit=on", "--jit=eager")
 TIMEOUT_SECONDS = 120
-
-
-def without_underlines(report):
-    """vjit does not underline the failing expression in a traceback."""
-    return re.sub(r"(?m)^( +\|)? +[~^]+\n", "", report)
 
 
 class CommandTest(unittest.TestCase):
@@ -59,7 +53,7 @@ class CommandTest(unittest.TestCase):
         self.assertEqual((done.stdout, done.returncode), ("", status), done.stderr[-1000:])
         self.assertIn(message, done.stderr)
 
-    def assert_like_cpython(self, *arguments, flags=(), status=0, tidy=without_underlines, **options):
+    def assert_like_cpython(self, *arguments, flags=(), status=0, tidy=str, **options):
         """The same on both streams. `status` keeps a case from passing because it is broken for both."""
         expected = self.run_command(CPYTHON, *arguments, **options)
         done = self.vjit(*flags, *arguments, **options)

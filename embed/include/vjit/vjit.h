@@ -253,12 +253,20 @@ typedef enum vjit_program_kind {
   VJIT_PROGRAM_MODULE  /* as with -m */
 } vjit_program_kind;
 
+/* Shows the prompt and reads a line, which must last until the next call. Gives VJIT_OK, VJIT_EXIT at the end of the
+ * input, or VJIT_INTERRUPTED to drop the statement so far. It may use the VM. */
+typedef vjit_status (*vjit_line_reader)(void* context, const char* prompt, const char** line);
+
 typedef struct vjit_program {
   vjit_program_kind kind;
   const char* target;           /* the path, the source or the module's name */
   const char* const* arguments; /* sys.argv, up to a null */
   const char* const* folders;   /* for sys.path, after the program's own, up to a null */
   const char* executable;       /* sys.executable */
+  /* Unless null, an interactive prompt follows the program, and each statement is a call of its own. With
+   * VJIT_PROGRAM_STDIN there is only the prompt. */
+  vjit_line_reader read_line;
+  void* reader_context;
 } vjit_program;
 
 typedef struct vjit_outcome {
