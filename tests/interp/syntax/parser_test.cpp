@@ -149,9 +149,12 @@ TEST_CASE("parser: long code is fine and deep code is an error") {
 }
 
 TEST_CASE("parser: stops at the native stack's limit") {
-  const char* limit = static_cast<const char*>(__builtin_frame_address(0)) - 8'000;
+  struct ShortOfStack final : Budget {
+    void note_lack_of_stack() override { fail({}, "no stack left"); }
+  } budget;
+  budget.stack_limit = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - 8'000;
   Tree tree;
-  CHECK(parse(tree, repeated("(", 150) + repeated(")", 150), Mode::file, limit).has_value());
+  CHECK(parse(tree, repeated("(", 150) + repeated(")", 150), Mode::file, budget).has_value());
 }
 
 }  // namespace
