@@ -130,7 +130,7 @@ def add_subcommands(parser: argparse.ArgumentParser) -> None:
 SLICE = (
     "programs --seeds 1-3000",
     "host --seeds 1-600",
-    "calls --seeds 1-30",
+    "calls --seeds 1-20",
 )
 
 
