@@ -249,6 +249,7 @@ void Parser::parse_keyword_argument(Arguments& arguments) {
 }
 
 void Parser::parse_positional_argument(Arguments& arguments) {
+  const Token& before = token_[-1];
   const Position begin = position();
   const bool is_starred = accept(star);
   const Expression* argument =
@@ -259,10 +260,13 @@ void Parser::parse_positional_argument(Arguments& arguments) {
                                      : "expression cannot contain assignment, perhaps you meant \"==\"?");
   }
   if (is_at_comprehension()) {
-    argument = parse_comprehension(ComprehensionKind::generator, begin, argument);
+    Expression* generator = parse_comprehension(ComprehensionKind::generator, begin, argument);
+    argument = generator;
     if (is_at(comma) || !arguments.positional.empty() || !arguments.keywords.empty()) {
       fail(argument->span, "Generator expression must be parenthesized");
     }
+    if (is_at(right_paren))
+      generator->span = {before.span.begin, token_->span.end};  // It shares the call's parentheses.
   }
   if (unpacks_keywords(arguments)) {
     fail(argument->span, std::string(is_starred ? "iterable argument unpacking" : "positional argument") +

@@ -143,14 +143,14 @@ Object* allocate_object(Vm& vm, Allocation allocation) {
 
 Word load_from(Word base, Place place) {
   const char* address = std::bit_cast<const char*>(base) + place.offset;
-Word word = 0;
-place.size == sizeof(Word) ? std::memcpy(&word, address, sizeof(Word)) : std::memcpy(&word, address, place.size);
-return word;
+  Word word = 0;
+  place.size == sizeof(Word) ? std::memcpy(&word, address, sizeof(Word)) : std::memcpy(&word, address, place.size);
+  return word;
 }
 
 void store_at(Word base, Place place, Word word) {
   char* address = std::bit_cast<char*>(base) + place.offset;
-place.size == sizeof(Word) ? std::memcpy(address, &word, sizeof(Word)) : std::memcpy(address, &word, place.size);
+  place.size == sizeof(Word) ? std::memcpy(address, &word, sizeof(Word)) : std::memcpy(address, &word, place.size);
 }
 
 Word execute(Vm& vm, const ResOperation& operation, std::span<const Word> arguments) {

@@ -195,7 +195,7 @@ class AdviceTest(ReportTest):
         self.assert_advises("This loop was not compiled, because it has too many variables.", f"""
             def work():
                 {" = ".join(names)} = 1
-                for i in range(200_000):  # here
+                for i in range(10_000_000):  # here
                     v0 += i
                 return {", ".join(names)}
             """, first=True)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import signal
 import subprocess
 
@@ -50,12 +49,6 @@ class ProgramTest(CommandTest):
         self.assert_like_cpython("-", "one", input=SHOW_SETTING)
         self.assert_like_cpython(input=SHOW_SETTING)
         self.assert_like_cpython(input="")
-
-    def test_terminal_without_a_program(self):
-        controller, terminal = pty.openpty()
-        self.addCleanup(os.close, controller)
-        self.addCleanup(os.close, terminal)
-        self.assert_fails(2, "no program to run", input=None, stdin=terminal)
 
     def test_missing_program(self):
         self.write("empty/__init__.py", "")

@@ -1,11 +1,13 @@
 """The interactive prompt, on a pipe beside CPython's and through a pseudo-terminal."""
 
+import contextlib
 import os
 import pty
 import re
 import select
 import signal
 import textwrap
+import time
 
 from command import CPYTHON, TIMEOUT_SECONDS, VJIT, CommandTest
 
@@ -48,7 +50,12 @@ class PipedPromptTest(CommandTest):
             ''')
 
     def test_errors_do_not_end_it(self):
-        self.check("1 / 0\nimport sys; sys.last_type\nlenn([])\n1 +\nif True:\n\n'still here'\n")
+        self.check("1 / 0\nimport sys; sys.last_type\nlenn([])\n1 +\nif True:\n1\n'still here'\n")
+
+    def test_an_empty_line_ends_an_unfinished_block(self):
+        done = self.vjit("-i", input="if True:\n\ntry: pass\n\n'still here'\n")
+        self.assertEqual(done.stdout, "'still here'\n")
+        self.assertRegex(done.stderr, "(?s)IndentationError: expected an indented block.*SyntaxError: expected 'except'")
 
     def test_prompts_can_be_changed(self):
         self.check("import sys; sys.ps1 = 'in: '; sys.ps2 = 7\n(\n)\n")
@@ -96,10 +103,14 @@ class TerminalTest(CommandTest):
         self.expect(then)
 
     def leave(self):
-        # A terminal swallows Ctrl-D unless the editor has taken it over, which an echoed key shows.
-        self.type("x", "x")
-        os.write(self.terminal, b"\x7f\x04")
-        self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(self.child, 0)[1]), 0)
+        # A Ctrl-D is lost if it comes just before the editor takes the terminal over.
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while (ending := os.waitpid(self.child, os.WNOHANG))[0] == 0:
+            self.assertLess(time.monotonic(), deadline)
+            with contextlib.suppress(OSError):
+                os.write(self.terminal, b"\x04")
+            time.sleep(0.05)
+        self.assertEqual(os.waitstatus_to_exitcode(ending[1]), 0)
 
     def test_editing_completion_and_history(self):
         self.open_terminal()

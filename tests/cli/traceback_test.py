@@ -42,8 +42,15 @@ class TracebackTest(CommandTest):
         # CPython refuses the resizing itself, which takes knowing at once when a view dies.
         for exporter in ("bytearray(b'ab')", "array.array('i', [1, 2])"):
             for change in ("append(1)", "pop()"):
-                source = f"import array; data = {exporter}; view = memoryview(data)[:1]; data.{change}; print(view[0])"
+                source = f"import array; data = {exporter}; kept = [memoryview(data)[:1]]; data.{change}; kept[0][0]"
                 self.assert_fails(1, "under this memoryview was resized", "-c", source)
+
+    def test_the_failing_expression_is_underlined(self):
+        for failing in ("total = 1 + table['é']['x'] * 2", "print('é', 1 + 2   //0)", "value = table.missing.other",
+                        "table['é'].nothing(1)", "if len(table) < 'one': pass", "table['é'], rest = 1", "x = -table",
+                        "del table[0]", "print(f(1), [f(n) for n in (1, 0)])", "assert not table, 'full'",
+                        "x = (table\n  .get('é')\n  .missing)", "x = f(1) + f(\n  0)", "for item in f(1): pass"):
+            self.check(f"table = {{'é': {{}}}}\ndef f(n):\n    return 1 % n\n{failing}\n")
 
     def test_a_cycle_of_causes(self):
         self.check("a, b = KeyError('a'), KeyError('b')\na.__cause__ = b\nb.__cause__ = a\nraise a\n")
@@ -108,4 +115,4 @@ class TracebackTest(CommandTest):
     def test_error_in_a_finalizer(self):
         done = self.vjit(self.write("main.vp", "class C:\n    def __del__(self):\n        1 / 0\nkept = C()\n"))
         self.assertEqual(done.returncode, 0)
-        self.assertRegex(done.stderr, r"(?s)^Exception ignored in: .*line 3, in __del__\n    1 / 0\nZeroDivisionError")
+        self.assertRegex(done.stderr, r"(?s)^Exception ignored in: .*line 3, in __del__\n    1 / 0\n    ~~\^~~\nZeroDivisionError")

@@ -266,6 +266,7 @@ class TraceMaker {
     switch (random_.below(7)) {
       case 0: keep(Sort::floating, {int_to_float, {any_integer()}}); break;
       case 1: keep(Sort::integer, {float_to_int, {left}}); break;
+      case 3: keep(Sort::floating, {single_to_float, {emit({float_to_single, {left}})}}); break;
       case 2:
         keep(Sort::floating, {random_.pick({float_negate, float_absolute, float_square_root, float_floor}), {left}});
         break;
