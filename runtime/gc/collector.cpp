@@ -62,6 +62,36 @@ void remove_the_dead(Collector::Registry& registry, bool major, Action action) {
   registry.old_count = kept;
 }
 
+// A buffer of values that a stack refers to. It may fill most of the heap, so its items are noted by one bit each.
+struct HeldBuffer {
+  const std::uint64_t* words;
+  std::vector<bool> is_item;
+};
+
+// Code may go on reading a buffer whose owner is dead, and only the owner knows which of its slots are stale. So the
+// words of such a buffer are ambiguous roots too. The few that point into the middle of an object are added to `roots`.
+std::vector<HeldBuffer> find_held_buffers(const Space& space, std::vector<Object*>& roots, bool major) {
+  std::vector<HeldBuffer> buffers;
+  for (std::size_t root = 0, direct = roots.size(); root < direct; ++root) {
+    const Object* buffer = roots[root];
+    if (buffer->layout != Layout::buffer || buffer->flags != static_cast<std::uint8_t>(BufferContents::values))
+      continue;
+    const auto* words = reinterpret_cast<const std::uint64_t*>(buffer);
+    std::vector<bool> is_item(size_of_object(buffer) / sizeof(Value));
+    for (std::size_t index = 0; index < is_item.size(); ++index) {
+      Object* object = is_padding(words + index) ? nullptr : space.object_at(words[index]);
+      if (object == nullptr || (!major && (object->gc_flags & GcFlag::old) != 0)) continue;
+      if (reinterpret_cast<std::uintptr_t>(object) == words[index]) {
+        is_item[index] = true;
+      } else {
+        roots.push_back(object);
+      }
+    }
+    buffers.push_back({words, std::move(is_item)});
+  }
+  return buffers;
+}
+
 }  // namespace
 
 void Tracer::mark(Object* object) {
@@ -152,15 +182,6 @@ void Collector::remember_store(Object* owner, Object* target) {
   for (const auto range : ranges) scan_ambiguous(range, found);
   std::sort(found.begin(), found.end());
   found.erase(std::unique(found.begin(), found.end()), found.end());
-  // Code may go on reading a buffer whose owner is dead, and only the owner knows which of its slots are stale.
-  const std::size_t stack_bytes = scanned_bytes_;
-  for (std::size_t index = 0, direct = found.size(); index < direct; ++index) {
-    Object* object = found[index];
-    if (object->layout != Layout::buffer || object->flags != static_cast<std::uint8_t>(BufferContents::values))
-      continue;
-    scan_ambiguous({reinterpret_cast<const std::uint64_t*>(object), size_of_object(object) / sizeof(Value)}, found);
-  }
-  scanned_bytes_ = stack_bytes;
   return found;
 }
 
@@ -208,7 +229,8 @@ void Collector::collect(bool major) {
   if (is_stressed && collections % 16 == 0) check_barriers();
 
   // Before the marks are cleared, as they tell objects from free cells.
-  const std::vector<Object*> ambiguous_roots = find_ambiguous_roots(major);
+  std::vector<Object*> ambiguous_roots = find_ambiguous_roots(major);
+  const std::vector<HeldBuffer> held_buffers = find_held_buffers(space, ambiguous_roots, major);
   if (major) space.clear_marks();
   for (Object* object : remembered_) {
     object->gc_flags &= ~GcFlag::remembered;
@@ -222,6 +244,13 @@ void Collector::collect(bool major) {
   }
   remembered_.clear();
   store_counts_.fill({});
+  for (const HeldBuffer& buffer : held_buffers) {
+    for (std::size_t index = 0; index < buffer.is_item.size(); ++index) {
+      if (!buffer.is_item[index]) continue;
+      tracer_.visit(Value::from_bits(buffer.words[index]));
+      drain();  // At once, so that the list of objects to visit stays short.
+    }
+  }
   for (Object* object : ambiguous_roots) tracer_.mark(object);
   for (Object* object : finalizer_queue) tracer_.mark(object);
   vm.trace_roots(tracer_, major);
