@@ -68,6 +68,7 @@ Result<bool> dicts_equal(Vm& vm, Dict* left, Dict* right) {
     const DictEntry item = *entry;
     const DictEntry* other = TRY(find_entry(vm, right, item.key, item.hash));
     if (other == nullptr || !TRY(items_equal(vm, item.value, other->value))) return false;
+    MUST(poll(vm));
   }
   return true;
 }

@@ -184,6 +184,7 @@ Value differing_items(Vm& vm, Dict* left, Dict* right) {
     } else {
       MUST(set_add(vm, result, new_tuple(vm, {item.key, item.value})));
     }
+    MUST(poll(vm));
   }
   MUST(set_update(vm, result, new_dict_view(vm, unmatched, Layout::dict_items)));
   return result;

@@ -141,10 +141,11 @@ bool sort_by_rank(Vm& vm, const List* keys, Ranking ranking, std::int64_t column
     while (end < entries.size() && entries[end].word == entries[start].word) ++end;
     const std::span<SortEntry> tied = entries.subspan(start, end - start);
     if (tied.size() == 1) continue;
-    const auto is_as_first = [&](const SortEntry& entry) {
-      return str_equal(part_of(entry, column).as<Str>(), part_of(tied[0], column).as<Str>());
-    };
-    const bool is_column_decided = ranking != Ranking::string || std::ranges::all_of(tied, is_as_first);
+    bool is_column_decided = true;
+    for (std::size_t index = 1; ranking == Ranking::string && is_column_decided && index < tied.size(); ++index) {
+      is_column_decided = str_equal(part_of(tied[index], column).as<Str>(), part_of(tied[0], column).as<Str>());
+      MUST(poll(vm));
+    }
     if (is_column_decided && is_last_column) continue;
     if (!is_column_decided || column == last_ranked_column) {
       MUST(sort_by_comparing(vm, keys, tied, scratch));

@@ -96,6 +96,8 @@ attempt(itertools.count())""",
     "long strings in a heap": TWINS + "import heapq\nheapq.heapify([a, b] * 10 ** 5)",
     "long strings in a deque": TWINS + "import collections\ncollections.deque([a] * 10 ** 5).count(b)",
     "long strings in dicts": TWINS + "dict.fromkeys(range(10 ** 5), a) == dict.fromkeys(range(10 ** 5), b)",
+    "long strings in dict items": TWINS + "keys = range(10 ** 5)\n"
+                                          "dict.fromkeys(keys, a).items() ^ dict.fromkeys(keys, b).items()",
     "long prefixes": TWINS + "a.startswith((b[1:] + 'y',) * 10 ** 5)",
     "long ints hashed": "hash((1 << 10 ** 7,) * 10 ** 6)",
     "long ints summed": "sum([1 << 10 ** 7] * 10 ** 6)",

@@ -115,9 +115,9 @@ Result<std::int64_t> find(Vm& vm, const Deque* deque, Value item, std::int64_t s
   const std::uint64_t version = deque->version;
   for (std::int64_t index = start; index < stop && index < deque->length; ++index) {
     const bool matches = TRY(items_equal(vm, deque->at(index), item));
+    MUST(poll(vm));
     if (deque->version != version) return raise_mutated(vm, if_mutated);
     if (matches) return index;
-    MUST(poll(vm));
   }
   return -1;
 }
