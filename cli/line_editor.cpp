@@ -109,6 +109,9 @@ class Libedit final : public LineEditor {
   vjit_status read(const char* prompt, std::string& line) override {
     const UserLocale locale;
     prompt_ = prompt;
+    // Before the prompt shows, so that no key goes astray. A Ctrl-D that was typed earlier arrives as a null byte.
+    library_.el_set(editor_, EL_PREP_TERM, 1);
+    library_.el_set(editor_, EL_BIND, "^@", "em-delete-or-list", nullptr);
     int count = 0;
     const char* typed = library_.el_gets(editor_, &count);
     if (typed == nullptr) return count < 0 && errno == EINTR ? VJIT_INTERRUPTED : VJIT_EXIT;

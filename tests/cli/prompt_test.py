@@ -1,6 +1,5 @@
 """The interactive prompt, on a pipe beside CPython's and through a pseudo-terminal."""
 
-import contextlib
 import os
 import pty
 import re
@@ -103,13 +102,11 @@ class TerminalTest(CommandTest):
         self.expect(then)
 
     def leave(self):
-        # A Ctrl-D is lost if it comes just before the editor takes the terminal over.
+        os.write(self.terminal, b"\x04")
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while (ending := os.waitpid(self.child, os.WNOHANG))[0] == 0:
             self.assertLess(time.monotonic(), deadline)
-            with contextlib.suppress(OSError):
-                os.write(self.terminal, b"\x04")
-            time.sleep(0.05)
+            time.sleep(0.01)
         self.assertEqual(os.waitstatus_to_exitcode(ending[1]), 0)
 
     def test_editing_completion_and_history(self):
@@ -138,6 +135,12 @@ class TerminalTest(CommandTest):
         self.type("print('run' + 'ning') or all(iter(object, 0))\r", "running")
         self.type("\x03", r"Traceback.*KeyboardInterrupt.*>>> ")
         self.type("'al' + 'ive'\r", r"'alive'\s+>>> ")
+        self.leave()
+
+    def test_ctrl_d_can_be_typed_ahead(self):
+        self.open_terminal()
+        self.expect(">>> ")
+        self.type("import time; print('sleep' + 'ing'); time.sleep(0.3)\r", "sleeping")
         self.leave()
 
     def test_tracebacks_are_coloured_unless_that_is_refused(self):
