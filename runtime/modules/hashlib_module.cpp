@@ -261,7 +261,13 @@ Value absorb(Vm& vm, Arguments arguments) {
   const std::string_view before = TRY(bytes_of(vm, arguments[0]));
   if (before.size() != sizeof(State)) return raise(vm, Error::ValueError, "the state has the wrong size");
   State state = read_words<Hash, State>(before);
-  const std::string_view tail = absorb_blocks<Hash>(state, TRY(bytes_of(vm, arguments[1])));
+  constexpr std::size_t between_polls = std::size_t{1} << 16;  // a whole number of blocks
+  std::string_view rest = TRY(bytes_of(vm, arguments[1]));
+  for (; rest.size() > between_polls; rest.remove_prefix(between_polls)) {
+    absorb_blocks<Hash>(state, rest.substr(0, between_polls));
+    MUST(poll(vm));
+  }
+  const std::string_view tail = absorb_blocks<Hash>(state, rest);
   if (message_length >= 0) absorb_padded<Hash>(state, tail, static_cast<std::uint64_t>(message_length));
   return state_as_bytes<Hash>(vm, state);
 }
@@ -285,6 +291,7 @@ Value absorb_keccak(Vm& vm, Arguments arguments) {
     for (std::size_t index = 0; index < block_size; ++index)
       state[index / 8] ^= Keccak::Word{static_cast<std::uint8_t>(rest[index])} << shift_of<Keccak>(index);
     Keccak::permute(state);
+    MUST(poll(vm));
   }
   return state_as_bytes<Keccak>(vm, state);
 }

@@ -128,7 +128,7 @@ Value format_time(Vm& vm, Arguments arguments) {
   const std::string pattern = " " + to_utf8(arguments[0].as<Str>());
   if (pattern.find('\0') != std::string::npos) return raise(vm, Error::ValueError, "embedded null character");
   for (std::size_t size = 256 + 2 * pattern.size(); size <= 1024 * pattern.size(); size *= 2) {
-    MUST(check_allocation(vm, size, 1));
+    MUST(poll(vm) && check_allocation(vm, size, 1));
     std::string text(size, '\0');
     if (const std::size_t length = strftime(text.data(), size, pattern.c_str(), &parts))
       return new_str(vm, std::string_view(text).substr(1, length - 1));

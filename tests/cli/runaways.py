@@ -137,6 +137,10 @@ attempt(itertools.count())""",
     "normalizing": "import unicodedata\ns = 'a' + '\\u0301\\u0316' * 10 ** 5\n"
                    "while True: unicodedata.normalize('NFC', s)",
     "hashing": "import hashlib\nb = bytes(2 * 10 ** 7)\nwhile True: hashlib.sha256(b).digest()",
+    "one long hash": "import hashlib\nb = bytes(6 * 10 ** 7)\nwhile True: hashlib.sha3_512(b).digest()",
+    "key derivation": "import hashlib\nhashlib.pbkdf2_hmac('sha256', b'a', b'b', 10 ** 9)",
+    "compressing": "import zlib\nb = bytes(2 * 10 ** 7)\nwhile True: zlib.compress(b)",
+    "long date format": "import datetime\nwhile True: datetime.datetime.now().strftime('%f' * 3 * 10 ** 6)",
     "random bytes": "import random\nwhile True: random.getrandbits(10 ** 8)",
     "sorting": "import random\nx = [random.random() for _ in range(10 ** 5)] * 9\nwhile True: sorted(x)",
 }
@@ -225,5 +229,9 @@ GREEDY = {
                              "x = compile(s + ' ' * 19 + 'f(); ' * 99, 'f', 'exec')",
     "csv": "import csv, io\ncsv.writer(x := io.StringIO()).writerow(['a' * 10 ** 6] * 10 ** 4)",
     "decimal": "import decimal\nx = format(decimal.Decimal('1e999999999'), 'f')",
+    "long decimal": "import decimal\nx = decimal.Decimal('7' * 3 * 10 ** 7)",
+    "decompressing": "import zlib\nc = zlib.compressobj()\n"
+                     "first, more = (c.compress(bytes(10 ** 6)) + c.flush(zlib.Z_FULL_FLUSH) for _ in 'ab')\n"
+                     "x = zlib.decompressobj().decompress(first + more * 999)",
     "exception message": "x = ['a' * 10 ** 6] * 10 ** 4\nx = str(ValueError(*x))",
 }

@@ -271,6 +271,7 @@ Value format_by_pattern(Vm& vm, Arguments arguments) {
       text.append(character);
       is_common = character != 0;
     }
+    MUST(poll(vm));
   }
   return is_common ? text.finish() : leave_to_viper(vm, "_format_any", arguments);
 }

@@ -1,6 +1,7 @@
 // Decimal numbers to and from text.
 #include <algorithm>
 
+#include "runtime/gc/charge.h"
 #include "runtime/modules/decimal/arithmetic.h"
 #include "runtime/objects/big_int.h"
 #include "runtime/objects/number_parse.h"
@@ -76,6 +77,8 @@ Result<std::string> finite_text(Vm& vm, Number number, char style, std::int64_t 
 }  // namespace
 
 Result<Number> parse(Vm& vm, Calculation& calculation, std::string_view text) {
+  Charge copies(vm);  // of the text and of its digits
+  if (text.size() > 1000) MUST(copies.request(2 * text.size()));
   Number number{.is_negative = take_minus_or_plus(text)};
   std::string digits(take_digits(text, 10));
   if (take_word(text, ".")) {
