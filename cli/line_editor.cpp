@@ -22,6 +22,7 @@ struct Library {
   VJIT_LOAD(el_init);
   VJIT_LOAD(el_end);
   VJIT_LOAD(el_set);
+  VJIT_LOAD(el_wset);
   VJIT_LOAD(el_source);
   VJIT_LOAD(el_gets);
   VJIT_LOAD(el_line);
@@ -91,8 +92,9 @@ class Libedit final : public LineEditor {
     library_.el_set(editor_, EL_SIGNAL, 1);
     library_.el_set(editor_, EL_HIST, library_.history, history_);
     library_.el_set(editor_, EL_PROMPT, +[](EditLine*) { return current->prompt_; });
-    library_.el_set(
-        editor_, EL_ADDFN, "complete", "Complete a name", +[](EditLine*, int) { return current->complete(); });
+    // The narrow form leaks copies of the two strings.
+    library_.el_wset(
+        editor_, EL_ADDFN, L"complete", L"Complete a name", +[](EditLine*, wint_t) { return current->complete(); });
     library_.el_set(editor_, EL_BIND, "^I", "complete", nullptr);
     library_.el_set(editor_, EL_BIND, "^R", "em-inc-search-prev", nullptr);
     library_.el_set(editor_, EL_BIND, "\033[3~", "ed-delete-next-char", nullptr);

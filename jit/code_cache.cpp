@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/gc/stack_padding.h"
 #include "runtime/objects/list.h"
 
 namespace viper::jit {
@@ -135,7 +136,7 @@ void CodeCache::invalidate_all() {
 [[gnu::no_sanitize_address]] bool CodeCache::is_on_stack(const Unit& unit) const {
   const auto* end = reinterpret_cast<const Word*>(vm_.execution.stack_base);
   for (const auto* word = reinterpret_cast<const Word*>(stack_position()); word < end; ++word)
-    if (*word - word_of(unit.code->start) - 1 < unit.code->size) return true;
+    if (*word - word_of(unit.code->start) - 1 < unit.code->size && !is_padding(word)) return true;
   return false;
 }
 

@@ -2,9 +2,6 @@
 
 #include <sys/resource.h>
 #include <unistd.h>
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#endif
 
 #include <algorithm>
 #include <chrono>
@@ -13,6 +10,7 @@
 #include <utility>
 
 #include "runtime/engine.h"
+#include "runtime/gc/stack_padding.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/generator.h"
 #include "runtime/objects/list.h"
@@ -21,15 +19,6 @@
 
 namespace viper {
 namespace {
-
-// Nothing ever writes to the gaps that the sanitizer puts between locals, so they keep pointers from earlier calls.
-bool is_padding(const std::uint64_t* word) {
-#ifdef __SANITIZE_ADDRESS__
-  return __asan_address_is_poisoned(word) != 0;
-#else
-  return false;
-#endif
-}
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::size_t smallest_nursery = mebibyte;
