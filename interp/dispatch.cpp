@@ -1,11 +1,6 @@
 // The dispatch loop. A call from script to script pushes a frame and stays in the loop.
 //
 // No local with a destructor may be alive at a dispatch: a computed goto would skip it.
-#include <alloca.h>
-
-#include <algorithm>
-#include <cstring>
-
 #include "interp/arithmetic.h"
 #include "interp/bytecode/primitives.h"
 #include "interp/helpers.h"
@@ -52,19 +47,6 @@ bool can_resume(Value iterator, Layout layout) {
   site.plan.shape = shape_id_of(self);
   site.plan.offset = static_cast<std::uint32_t>(after->shape);  // One code can serve the methods of many classes.
   interpreter.note_warm(code);
-}
-
-// The collector takes every word of the stacks for a reference. Words that are left over from the code that filled the
-// memory would keep it full, whatever the handler at `target` lets go of.
-[[gnu::noinline]] void wipe_dead_slots(Execution& execution, Frame* frame, std::int32_t target) {
-  const Prototype& prototype = frame->code->prototype();
-  const std::span<const Register> live = frame->code->liveness().before(target);
-  for (auto index = std::ssize(prototype.variable_names); index < prototype.register_count; ++index)
-    if (!std::ranges::binary_search(live, index)) frame->registers()[index] = Value();
-  if (execution.frames_top < execution.frames_end) std::fill(execution.frames_top, execution.frames_end, 0);
-  if (stack_position() < execution.stack_limit) return;
-  constexpr std::size_t native_bytes = 16 << 10;
-  explicit_bzero(alloca(native_bytes), native_bytes);
 }
 
 Class* class_to_bind(const Vm& vm, Value object) {
@@ -614,10 +596,12 @@ raise:
 find_handler:
   if (const Handler* handler = FRAME->code->prototype().handler_at(FRAME->code->position_of(pc));
       handler != nullptr && !execution.is_stopping()) {
-    if ((execution.pending->flags & for_lack_of_memory) != 0) wipe_dead_slots(execution, FRAME, handler->target);
+    const bool lacks_memory = (execution.pending->flags & for_lack_of_memory) != 0;
     registers[handler->exception] = take_pending(vm);
     pc = FRAME->code->instructions + handler->target;
-    DISPATCH();
+    if (!lacks_memory) DISPATCH();
+    FRAME->instruction = pc;
+    return resume_interpreting;
   }
   if (has_started_generator(FRAME->code, pc)) note_generator_failed(vm, FRAME->receiver.as<Generator>());
 abandon_frame: {

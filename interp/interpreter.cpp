@@ -1,10 +1,12 @@
 // Entering the interpreter, and the stack of its frames.
 #include "interp/interpreter.h"
 
+#include <alloca.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "interp/compiled_entry.h"
@@ -35,6 +37,18 @@ std::span<char> reserve_frame_stack(std::size_t memory_limit) {
     return {static_cast<char*>(start), whole};
   }
   return {};
+}
+
+[[gnu::noinline, gnu::no_sanitize_address]] void wipe_dead_slots(Execution& execution) {
+  Frame* frame = execution.frame;
+  const Prototype& prototype = frame->code->prototype();
+  const std::span<const Register> live = frame->code->liveness().before(frame->code->position_of(frame->instruction));
+  for (auto index = std::ssize(prototype.variable_names); index < prototype.register_count; ++index)
+    if (!std::ranges::binary_search(live, index)) frame->registers()[index] = Value();
+  if (execution.frames_top < execution.frames_end) std::fill(execution.frames_top, execution.frames_end, 0);
+  if (stack_position() < execution.stack_limit) return;
+  constexpr std::size_t native_bytes = 16 << 10;
+  explicit_bzero(alloca(native_bytes), native_bytes);
 }
 
 }  // namespace
@@ -118,6 +132,16 @@ Value Interpreter::call_function(Function* function, Arguments arguments) {
   return run(true);
 }
 
+// The collector takes every word of the stacks for a reference. Words that are left over from the code that filled the
+// memory, in the dispatch loop's own frame too, would keep it full whatever the handler lets go of.
+Value Interpreter::resume_on_a_wiped_stack() {
+  for (;;) {
+    wipe_dead_slots(vm.execution);
+    const Value result = onlooker == nullptr ? dispatch<false>(false) : dispatch<true>(false);
+    if (result != resume_interpreting) return result;
+  }
+}
+
 Value Interpreter::import_module(Str* name) { return viper::import_module(vm, name); }
 
 Dict* Interpreter::calling_globals(int frames_up) {
@@ -142,7 +166,8 @@ void Interpreter::watchpoint_fired(Watchpoint* watchpoint) {
 void Interpreter::trace_roots(Tracer& tracer) {
   trim_frame_stack();
   // A dead name's address could come back as another name.
-  for (const SharedPlan& shared : shared_plans_) tracer.visit(shared.name);
+  for (const SharedPlan& shared : shared_plans_)
+    if (shared.key / 2 == plan_generation_) tracer.visit(shared.name);
 }
 
 void Interpreter::list_ambiguous_roots(std::vector<std::span<const std::uint64_t>>& ranges) {

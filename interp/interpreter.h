@@ -38,7 +38,8 @@ class Interpreter final : public Engine {
   // Runs the innermost frame until one whose caller is native ends. Unless `is_entering` it for the first time,
   // a pending exception is raised in it.
   Value run(bool is_entering) {
-    return onlooker == nullptr ? dispatch<false>(is_entering) : dispatch<true>(is_entering);
+    const Value result = onlooker == nullptr ? dispatch<false>(is_entering) : dispatch<true>(is_entering);
+    return result != resume_interpreting ? result : resume_on_a_wiped_stack();
   }
 
   // Raises RecursionError unless a frame for `code` may be pushed.
@@ -84,8 +85,10 @@ class Interpreter final : public Engine {
     std::uint64_t key = 0;
   };
 
+  // Gives `resume_interpreting` at the handler of a MemoryError.
   template <bool notes_position>
   Value dispatch(bool is_entering);
+  Value resume_on_a_wiped_stack();
   bool make_room(const Bytecode* code);
   void trim_frame_stack();
   Bytecode* instantiate(std::shared_ptr<const Prototype> prototype, Str* filename, Dict* globals,
