@@ -5,6 +5,7 @@
 
 #include "jit/backend/code_region.h"
 #include "jit/backend/machine.h"
+#include "jit/backend/unwind.h"
 #include "jit/trace/execute.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
@@ -211,8 +212,10 @@ bool Backend::prepare() {
     emit_box_big(a, vm_, false);
     end_stub();
   };
-  if (features.hasSSE4_1() && !install(*region_, 8192, nullptr, emit_stubs).empty()) stubs_ = std::move(stubs);
-  return stubs_ != nullptr;
+  if (!features.hasSSE4_1() || install(*region_, 8192, nullptr, emit_stubs).empty()) return false;
+  unwinding_ = std::make_unique<UnwindRegistration>(stub_symbols, region_->find_room(0));
+  stubs_ = std::move(stubs);
+  return true;
 }
 
 std::unique_ptr<MachineCode> Backend::assemble(const Trace& trace, const GuardDescriptor* origin, Listing* listing) {

@@ -65,6 +65,7 @@ struct StubSymbol {
 
 class CodeRegion;
 struct Stubs;
+class UnwindRegistration;
 
 class Backend {
  public:
@@ -107,6 +108,7 @@ class Backend {
   bool stress_guards_;
   std::unique_ptr<CodeRegion> region_;
   std::unique_ptr<Stubs> stubs_;
+  std::unique_ptr<UnwindRegistration> unwinding_;
 };
 
 }  // namespace viper::jit

@@ -5,6 +5,10 @@
 #include "jit/backend/dwarf.h"
 #include "jit/backend/machine.h"
 
+// The C++ runtime's unwinder offers these, but no header declares them.
+extern "C" void register_frames(const void* table) asm("__register_frame");
+extern "C" void deregister_frames(const void* table) asm("__deregister_frame");
+
 namespace viper::jit {
 namespace {
 
@@ -89,5 +93,17 @@ std::string unwind_table_of(const StubSymbol& stub) {
   }
   return unwind_table(stub.code, rules);
 }
+
+// A trace calls nothing until it has made its frame, so one rule serves for all of them.
+UnwindRegistration::UnwindRegistration(std::span<const StubSymbol> stubs, std::span<const std::uint8_t> traces) {
+  for (const StubSymbol& stub : stubs) {
+    table_ += unwind_table_of(stub);
+    table_.resize(table_.size() - sizeof(std::uint32_t));  // the end mark
+  }
+  table_ += unwind_table_of_trace(traces, true);
+  register_frames(table_.data());
+}
+
+UnwindRegistration::~UnwindRegistration() { deregister_frames(table_.data()); }
 
 }  // namespace viper::jit

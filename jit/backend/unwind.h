@@ -1,4 +1,4 @@
-// How to find the callers of compiled code: for the profiler by following frames, and for debuggers as DWARF.
+// How to find the callers of compiled code: for the profiler by following frames, and for unwinders as DWARF.
 #pragma once
 
 #include "jit/backend/backend.h"
@@ -25,5 +25,17 @@ NativeFrame caller_of(const Interruption& interruption, Word limit);
 // The contents of an .eh_frame section.
 std::string unwind_table_of_trace(std::span<const std::uint8_t> code, bool is_bridge);
 std::string unwind_table_of(const StubSymbol& stub);
+
+// Lets std::bad_alloc pass through compiled code, on its way to the call from the host.
+class UnwindRegistration {
+ public:
+  UnwindRegistration(std::span<const StubSymbol> stubs, std::span<const std::uint8_t> traces);
+  ~UnwindRegistration();
+  UnwindRegistration(const UnwindRegistration&) = delete;
+  UnwindRegistration& operator=(const UnwindRegistration&) = delete;
+
+ private:
+  std::string table_;
+};
 
 }  // namespace viper::jit

@@ -66,28 +66,33 @@ struct {
   Sandbox* sandbox = nullptr;
 } injection;
 
+#ifdef VJIT_CHECKED
+constexpr long stride = 23;
+#else
+constexpr long stride = 1;
+#endif
+
+void prepare_fault(Sandbox& sandbox, long point, void (*fault)(Sandbox&)) {
+  sandbox.run(program);
+  Heap& heap = sandbox.machine.vm.heap;
+  injection = {point, fault, &sandbox};
+  {
+    const HostCall call(sandbox.machine);
+    heap.collect(false);  // which takes back the free runs
+  }
+  heap.set_stress(true);  // which poisons what dies
+  heap.collector().on_allocation = [](Vm&) {
+    if (injection.countdown-- == 0) injection.fault(*injection.sandbox);
+  };
+}
+
 // Gives how many points there were. `check` gets what the run with the fault printed.
 template <class Check>
 long at_each_allocation(const char* mode, void (*fault)(Sandbox&), Check check) {
-#ifdef VJIT_CHECKED
-  constexpr long stride = 23;
-#else
-  constexpr long stride = 1;
-#endif
   for (long point = 0;; point += stride) {
     INFO("mode ", std::string(mode), ", allocation ", point);
     Sandbox sandbox(in_mode(mode));
-    sandbox.run(program);
-    Heap& heap = sandbox.machine.vm.heap;
-    injection = {point, fault, &sandbox};
-    {
-      const HostCall call(sandbox.machine);
-      heap.collect(false);  // which takes back the free runs
-    }
-    heap.set_stress(true);  // which poisons what dies
-    heap.collector().on_allocation = [](Vm&) {
-      if (injection.countdown-- == 0) injection.fault(*injection.sandbox);
-    };
+    prepare_fault(sandbox, point, fault);
     const std::string printed = sandbox.run("main()");
     if (std::exchange(injection.countdown, -1) >= 0) return point;
     check(printed);
@@ -126,6 +131,23 @@ TEST_CASE("Ctrl-C at each allocation is an ordinary exception") {
     injection.sandbox->run("pass");  // takes one that came too late
   };
   CHECK(at_each_allocation("eager", press, check) > 200);
+}
+
+TEST_CASE("std::bad_alloc at each allocation reaches the host's call, and the VM can be destroyed") {
+  for (const char* mode : {"off", "eager"}) {
+    long thrown = 0;
+    for (long point = 0; injection.countdown < 0; point += stride) {
+      Sandbox sandbox(in_mode(mode));
+      prepare_fault(sandbox, point, [](Sandbox&) { throw std::bad_alloc(); });
+      try {
+        sandbox.run("main()");
+      } catch (const std::bad_alloc&) {
+        ++thrown;
+      }
+    }
+    injection.countdown = -1;
+    CHECK(thrown * stride > 200);
+  }
 }
 
 TEST_CASE("a large allocation that the system refuses raises MemoryError") {
