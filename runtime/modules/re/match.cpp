@@ -204,8 +204,7 @@ constinit const TypeSpec match_type{.name = "re.Match",
                                     .methods = match_methods,
                                     .properties = match_properties};
 
-Result<Text> subject_text(Vm& vm, const Pattern* pattern, Value subject) {
-  if (subject.is<Str>() && pattern->source->is<Str>()) return Text(subject.as<Str>());
+Result<Text> any_subject_text(Vm& vm, const Pattern* pattern, Value subject) {
   const std::optional<Text> text = any_text(vm, subject);
   if (!text)
     return raise(vm, Error::TypeError, "expected string or bytes-like object, got '{}'", type_name(vm, subject));

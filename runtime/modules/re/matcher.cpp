@@ -9,6 +9,7 @@
 #include <pcre2.h>
 
 #include <algorithm>
+#include <bitset>
 #include <cstdlib>
 #include <utility>
 
@@ -61,8 +62,11 @@ class Program {
  public:
   virtual ~Program() = default;
   virtual int compile(const std::string& pattern, Anchoring anchoring, bool is_stoppable) = 0;
-  virtual int run(const Text& subject, Query query, std::int64_t last_start, std::span<Extent> extents) = 0;
+  virtual int run(const Text& subject, const Query& query, std::int64_t last_start, std::span<Extent> extents) = 0;
   virtual std::int64_t marked_group() const = 0;
+
+  // ASCII characters at which an anchored match fails. A lexer tries many patterns at each place, mostly in vain.
+  std::bitset<128> cannot_start;
 };
 
 namespace {
@@ -104,10 +108,11 @@ class ProgramIn final : public Program {
     Library::set_heap_limit(context_, interpreter_heap_kib);
     if (is_stoppable) Library::set_callout(context_, stop_if_poll_is_due, &vm_);
     charge(PCRE2_INFO_SIZE);
+    if (anchoring != Anchoring::search) note_first_characters();
     return 0;
   }
 
-  int run(const Text& subject, Query query, std::int64_t last_start, std::span<Extent> extents) override {
+  int run(const Text& subject, const Query& query, std::int64_t last_start, std::span<Extent> extents) override {
     if (!has_tried_machine_code_) {
       work_ += query.end - query.start + work_per_call;
       if (work_ > work_before_machine_code) make_machine_code();
@@ -145,6 +150,20 @@ class ProgramIn final : public Program {
     return static_cast<Vm*>(vm)->execution.poll_may_raise() ? PCRE2_ERROR_CALLOUT : 0;
   }
 
+  void note_first_characters() {
+    std::uint32_t has_one = 0;
+    std::uint32_t only = 0;
+    const std::uint8_t* bitmap = nullptr;
+    Library::pattern_info(code_, PCRE2_INFO_FIRSTCODETYPE, &has_one);
+    Library::pattern_info(code_, PCRE2_INFO_FIRSTCODEUNIT, &only);
+    Library::pattern_info(code_, PCRE2_INFO_FIRSTBITMAP, static_cast<void*>(&bitmap));
+    constexpr std::uint32_t case_bit = 0x20;  // PCRE2 does not say whether the one character ignores case.
+    for (std::uint32_t character = 0; character < cannot_start.size(); ++character) {
+      if (has_one == 1) cannot_start[character] = only < cannot_start.size() && ((character ^ only) & ~case_bit) != 0;
+      if (bitmap != nullptr) cannot_start[character] = (bitmap[character / 8] >> (character % 8) & 1) == 0;
+    }
+  }
+
   void charge(std::uint32_t kind_of_size) {
     std::size_t size = 0;
     Library::pattern_info(code_, kind_of_size, &size);
@@ -166,7 +185,7 @@ class ProgramIn final : public Program {
     charge(PCRE2_INFO_JITSIZE);
   }
 
-  int run_once(const Text& subject, Query query) {
+  int run_once(const Text& subject, const Query& query) {
     const auto* units = reinterpret_cast<const typename Library::Unit*>(subject.data);
     const bool is_native = has_machine_code_ && has_stack_for_machine_code();
     const auto function = is_native ? Library::jit_match : Library::match;
@@ -175,7 +194,7 @@ class ProgramIn final : public Program {
                     context_);
   }
 
-  int run_with_more_memory(const Text& subject, Query query) {
+  int run_with_more_memory(const Text& subject, const Query& query) {
     make_machine_code();
     for (std::size_t size = first_stack_size; vm_.heap.has_room_for(has_machine_code_ ? size : 2 * size); size *= 4) {
       auto* stack = Library::jit_stack_create(size, size, nullptr);
@@ -247,7 +266,10 @@ Program* Matcher::program_for(Anchoring anchoring, bool is_wide, bool is_stoppab
   is_wide |= is_too_large_for_narrow_;
   std::unique_ptr<Program>& slot =
       programs_[static_cast<std::size_t>(anchoring) * 4 + (is_wide ? 2 : 0) + (is_stoppable ? 1 : 0)];
-  if (slot) return slot.get();
+  return slot ? slot.get() : make_program(slot, anchoring, is_wide, is_stoppable);
+}
+
+Program* Matcher::make_program(std::unique_ptr<Program>& slot, Anchoring anchoring, bool is_wide, bool is_stoppable) {
   const Target target{
       .is_wide = is_wide, .has_callouts = is_stoppable, .has_marks = translation_.has_group_in_lookaround};
   const bool is_translated = !target.is_wide && !target.has_callouts && !target.has_marks;
@@ -274,13 +296,21 @@ Program* Matcher::program_for(Anchoring anchoring, bool is_wide, bool is_stoppab
   return slot.get();
 }
 
-Result<bool> Matcher::find(const Text& subject, Query query) {
+Result<bool> Matcher::find(const Text& subject, const Query& query) {
+  MUST(poll(vm_));
+  if (query.start > query.end) return false;
+  if (query.anchoring == Anchoring::search && query.end - query.start > smallest_batch)
+    return search_in_batches(subject, query);
+  return find_from(subject, query, query.end);
+}
+
+// Each starting position may scan all the rest of the subject.
+Result<bool> Matcher::search_in_batches(const Text& subject, const Query& whole) {
+  Query query{whole.anchoring, whole.start, whole.end, whole.must_advance};
   while (query.start <= query.end) {
     MUST(poll(vm_));
-    // Each starting position may scan all the rest of the subject.
     const std::int64_t remaining = query.end - query.start;
-    const bool is_whole = query.anchoring != Anchoring::search || remaining <= smallest_batch;
-    const std::int64_t batch = is_whole ? remaining : std::max(characters_between_polls / remaining, smallest_batch);
+    const std::int64_t batch = std::max(characters_between_polls / (remaining + 1), smallest_batch);
     if (TRY(find_from(subject, query, query.start + batch))) return true;
     query.start += batch + 1;
     query.must_advance = false;
@@ -301,14 +331,17 @@ Text Matcher::widened(const Text& subject) {
   return result;
 }
 
-Result<bool> Matcher::find_from(const Text& subject, Query query, std::int64_t last_start) {
+Result<bool> Matcher::find_from(const Text& subject, const Query& query, std::int64_t last_start) {
   const bool is_long = query.end - query.start > smallest_batch;
   for (bool is_stoppable = is_long && vm_.tables->has_time_limit;; is_stoppable = true) {
     Program* program = TRY(program_for(query.anchoring, subject.is_wide, is_stoppable));
+    const char32_t first = query.start < query.end ? subject.at(query.start) : U'\x80';
+    if (first < program->cannot_start.size() && program->cannot_start[first]) return false;
     const bool needs_widening = is_too_large_for_narrow_ && !subject.is_wide;
     if (needs_widening && subject.owner != widened_subject_)
       MUST(check_allocation(vm_, subject.length, sizeof(char32_t)));
-    const int outcome = program->run(needs_widening ? widened(subject) : subject, query, last_start, extents_);
+    const int outcome = needs_widening ? program->run(widened(subject), query, last_start, extents_)
+                                       : program->run(subject, query, last_start, extents_);
     if (outcome > 0 && translation_.has_group_in_lookaround) marked_group_ = program->marked_group();
     if (outcome > 0 || outcome == PCRE2_ERROR_NOMATCH) return outcome > 0;
     if (outcome == PCRE2_ERROR_NOMEMORY) return raise_memory_error(vm_);

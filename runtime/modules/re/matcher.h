@@ -43,15 +43,17 @@ class Matcher {
   [[nodiscard]] bool validate();
 
   // Polls, after which a mutable subject's Text is stale but still safe to read.
-  Result<bool> find(const Text& subject, Query query);
+  Result<bool> find(const Text& subject, const Query& query);
   // Of the latest success, until the next `find`.
   std::span<const Extent> extents() const { return extents_; }
   std::int64_t last_group() const;  // The one that closed last, or 0.
 
  private:
   Program* program_for(Anchoring anchoring, bool is_wide, bool is_stoppable);
+  Program* make_program(std::unique_ptr<Program>& slot, Anchoring anchoring, bool is_wide, bool is_stoppable);
   Text widened(const Text& subject);
-  Result<bool> find_from(const Text& subject, Query query, std::int64_t last_start);
+  Result<bool> search_in_batches(const Text& subject, const Query& whole);
+  Result<bool> find_from(const Text& subject, const Query& query, std::int64_t last_start);
 
   Vm& vm_;
   Object* owner_;

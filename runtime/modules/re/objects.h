@@ -29,7 +29,11 @@ struct Match : Object {
 extern const TypeSpec match_type;
 
 // The characters of a str or a bytes-like object, which must be of the same kind as the pattern.
-Result<Text> subject_text(Vm& vm, const Pattern* pattern, Value subject);
+Result<Text> any_subject_text(Vm& vm, const Pattern* pattern, Value subject);
+[[gnu::always_inline]] inline Result<Text> subject_text(Vm& vm, const Pattern* pattern, Value subject) {
+  if (subject.is<Str>() && pattern->source->is<Str>()) return Text(subject.as<Str>());
+  return TRY(any_subject_text(vm, pattern, subject));
+}
 // `missing` if the group took no part.
 Value text_in(Vm& vm, const Text& subject, Extent extent, Value missing);
 

@@ -21,7 +21,7 @@ namespace {
 extern const TypeSpec pattern_type;
 
 // The bounds that `(self, string, pos, endpos)` asks for.
-Result<Query> query_for(Vm& vm, Arguments arguments, Anchoring anchoring) {
+[[gnu::always_inline]] inline Result<Query> query_for(Vm& vm, Arguments arguments, Anchoring anchoring) {
   const std::int64_t start = arguments[2] ? TRY(to_int64(vm, arguments[2])) : 0;
   const std::int64_t end = arguments[3] ? TRY(to_int64(vm, arguments[3])) : INT64_MAX;
   const std::int64_t length = TRY(subject_text(vm, arguments[0].as<Pattern>(), arguments[1])).length;
@@ -41,9 +41,13 @@ Result<bool> advance(Pattern* pattern, const Text& subject, Query& query) {
 template <Anchoring anchoring>
 Value find_one(Vm& vm, Arguments arguments) {
   auto* pattern = arguments[0].as<Pattern>();
-  const Query query = TRY(query_for(vm, arguments, anchoring));
-  if (!TRY(pattern->matcher->find(TRY(subject_text(vm, pattern, arguments[1])), query))) return Value::none();
-  return new_match(vm, pattern, arguments[1], query.start, query.end);
+  // Both are used where they lie, since copying what was just written field by field stalls the processor.
+  const Result<Query> query = query_for(vm, arguments, anchoring);
+  MUST(query);
+  const Result<Text> subject = subject_text(vm, pattern, arguments[1]);
+  MUST(subject);
+  if (!TRY(pattern->matcher->find(*subject, *query))) return Value::none();
+  return new_match(vm, pattern, arguments[1], (*query).start, (*query).end);
 }
 
 // ---- Finding all matches ----
