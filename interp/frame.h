@@ -32,7 +32,8 @@ struct BytecodeParts {
   std::size_t charged_bytes = 0;
   std::ptrdiff_t warm_index = -1;  // its place among the codes that have cached plans
 
-  std::uint32_t onlooker_number = 0;  // the Onlooker's own
+  std::vector<std::int32_t> megamorphic_positions;  // the Accelerator's own
+  std::uint32_t onlooker_number = 0;                // the Onlooker's own
 
   std::shared_ptr<const std::string> source;  // of the whole module; null for the library's
   // Module-level code is compiled again if `exec` gives it locals of its own.

@@ -344,6 +344,11 @@ Value Driver::leave(GuardDescriptor& guard, const MachineState& machine) {
   ++statistics_.guard_exits;
   if (observer_ != nullptr) observer_->on_exit(guard);
   const Exit& exit = *guard.exit;
+  // An exit without a bridge is seldom taken, so none of this is in the cache.
+  for (const void* part :
+       std::initializer_list<const void*>{exit.context, guard.locations.data(), exit.state->nodes.data(),
+                                          exit.state->slots.data(), exit.state->fields.data()})
+    __builtin_prefetch(part);
   const std::span<Word> values = STACK_WORDS(guard.locations.size());
   for (std::size_t index = 0; index < values.size(); ++index)
     values[index] = read_location(machine, guard.locations[index]);

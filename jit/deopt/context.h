@@ -16,6 +16,9 @@ struct Context {
   Bytecode* code;
   std::int32_t position;
   ReturnMode mode;
+  // Liveness's answers, kept here since a failing guard would wait for memory several times to get each.
+  mutable std::span<const Register> live_before;
+  mutable std::span<const Register> live_during;
 
   const Instruction& instruction() const { return code->instructions[position]; }
   bool keeps_function() const {
@@ -23,11 +26,17 @@ struct Context {
   }
   bool keeps_receiver() const { return mode == ReturnMode::initializer || has_started_generator(code, &instruction()); }
 
-  // Of the innermost frame; a caller's are those live during its call.
+  // Of the innermost frame.
   std::span<const Register> live_registers(ExitKind kind) const {
-    return kind == ExitKind::raise ? code->liveness().on_raise(position) : code->liveness().before(position);
+    if (kind == ExitKind::raise) return code->liveness().on_raise(position);
+    return live_before.empty() ? live_before = code->liveness().before(position) : live_before;
   }
-  bool operator==(const Context&) const = default;
+  std::span<const Register> live_during_call() const {
+    return live_during.empty() ? live_during = code->liveness().during(position) : live_during;
+  }
+  bool operator==(const Context& other) const {
+    return caller == other.caller && code == other.code && position == other.position && mode == other.mode;
+  }
 };
 
 // Equal contexts are one object.
@@ -49,7 +58,7 @@ class Contexts {
 template <class Visitor>
 void for_each_frame(const Context& context, ExitKind kind, Visitor&& visit, bool is_innermost = true) {
   if (context.caller != nullptr) for_each_frame(*context.caller, kind, visit, false);
-  visit(context, is_innermost ? context.live_registers(kind) : context.code->liveness().during(context.position));
+  visit(context, is_innermost ? context.live_registers(kind) : context.live_during_call());
 }
 
 // Pushes the interpreter's frames for a context. Never fails.

@@ -48,10 +48,19 @@ void Recorder::start_at_exit(const Exit& exit, std::span<const Word> values) {
   std::vector<Ref> inputs;
   for (std::size_t index = 0; index < values.size(); ++index) inputs.push_back(input(types[index], values[index]));
   restore_frames(*exit.context, exit.kind, import_state(*exit.state, inputs, *this));
-  if (exit.kind == ExitKind::retry) first_chain_ = exit.chain + 1;
+  if (exit.kind == ExitKind::retry) lengthen_chain(exit.chain);
   is_polymorphic_ = exit.kind == ExitKind::retry && instruction().operation == Operation::load_method;
   has_passed_loop_ = exit.kind == ExitKind::anchor;
   if (exit.kind == ExitKind::raise) unwind_pending();
+}
+
+// An instruction that has needed a generic form in one place gets it sooner in any other.
+void Recorder::lengthen_chain(std::uint8_t length) {
+  constexpr std::uint8_t stride_if_megamorphic = 3;
+  std::vector<std::int32_t>& megamorphic = top().code->parts->megamorphic_positions;
+  const bool is_known = std::ranges::find(megamorphic, top().position) != megamorphic.end();
+  first_chain_ = length + (is_known && length < longest_chain ? stride_if_megamorphic : 1);
+  if (!is_known && is_generic()) megamorphic.push_back(top().position);
 }
 
 void Recorder::open_label() {

@@ -96,6 +96,7 @@ class Recorder final : public Builder {
   std::int32_t exit_at(std::int32_t position, ExitKind kind);
   std::int32_t retry_exit() override;
   std::uint8_t chain() const { return steps_ == 0 ? first_chain_ : 0; }
+  void lengthen_chain(std::uint8_t length);
   void push(Bytecode* code, Ref function, ReturnMode mode);
   void pop();
   void abandon(const char* why);
