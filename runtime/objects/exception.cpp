@@ -188,12 +188,16 @@ Value get_line(Vm& vm, Value self) {
   return Value::small_int(vm.engine->places_of(entry->code, entry->position).front().line);
 }
 
-// What the `traceback` module reads in place of a frame: a list of (filename, line, name).
+// What the `traceback` module reads in place of a frame: a list of (filename, line, name, *underline).
 Value get_places(Vm& vm, Value self) {
   const auto* entry = self.as<Traceback>();
   List* places = new_list(vm);
-  for (const Engine::SourcePlace& place : vm.engine->places_of(entry->code, entry->position))
-    append(vm, places, new_tuple(vm, {entry->code->filename, Value::small_int(place.line), new_str(vm, place.name)}));
+  if (entry->code->is_hidden) return places;
+  for (const auto& [name, line, underline] : vm.engine->places_of(entry->code, entry->position))
+    append(vm, places,
+           new_tuple(vm, {entry->code->filename, Value::small_int(line), new_str(vm, name),
+                          Value::small_int(underline.start), Value::small_int(underline.end),
+                          Value::small_int(underline.focus_start), Value::small_int(underline.focus_end)}));
   return places;
 }
 
