@@ -2,6 +2,7 @@
 
 #include "embed/machine.h"
 
+#include "interp/calling_place.h"
 #include "interp/main_module.h"
 #include "jit/jit.h"
 #include "runtime/objects/dict.h"
@@ -27,7 +28,7 @@ Value read_statistics(Vm& vm, Arguments) {
   return counters;
 }
 
-constexpr FunctionSpec vjit_functions[]{{"stats()", read_statistics}};
+constexpr FunctionSpec vjit_functions[]{{"calling_place(frames_up, /)", calling_place}, {"stats()", read_statistics}};
 
 }  // namespace
 

@@ -1,0 +1,12 @@
+// Tells library code, such as `logging`, which line of the script called it.
+#pragma once
+
+#include "runtime/arguments.h"
+
+namespace viper {
+
+// (frames_up) gives (filename, line, function name) for a call in progress, not counting hidden ones. It gives None
+// if native code lies between here and there, since compiled code leaves no frames to count.
+Value calling_place(Vm& vm, Arguments arguments);
+
+}  // namespace viper
