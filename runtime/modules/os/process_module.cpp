@@ -101,6 +101,12 @@ Value enter_folder(Vm& vm, Arguments arguments) {
   return Value::none();
 }
 
+Value c_library(Vm& vm, Arguments) {
+  char name[64] = "";
+  confstr(_CS_GNU_LIBC_VERSION, name, sizeof name);
+  return decode(vm, name);
+}
+
 Value process_group(Vm&, Arguments) { return Value::small_int(getpgrp()); }
 
 template <NativeBody body>
@@ -114,6 +120,7 @@ constexpr NativeBody inheritable = is_flag_clear<F_GETFD, F_SETFD, FD_CLOEXEC>;
 
 constexpr FunctionSpec functions[]{
     {"allowed_processors(pid, /)", if_granted<allowed_processors>},
+    {"c_library()", if_granted<c_library>},
     {"fchdir(fd)", if_granted<enter_folder>},
     {"fchmod(fd, mode)", if_granted<change_descriptor_mode>},
     {"get_blocking(fd, /)", if_granted<blocking>},
