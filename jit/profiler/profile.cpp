@@ -73,6 +73,7 @@ Profile::Profile(const Journal& journal, const CallTree& tree) : sample_count(tr
       on_stack.insert(costs[index].begin(), costs[index].end());
       if (is_charged || !journal.routines[nodes[index].position].is_own()) continue;
       own_positions[nodes[index].position] += spent;
+      if (index != leaf) library_calls[nodes[index].position] += spent.total();
       is_charged = true;
     }
     for (Cost* cost : on_stack) cost->total += spent.total();

@@ -25,6 +25,7 @@ struct Profile {
   std::map<Function, Cost> functions;
   // Time in the library counts for the script's own instruction that called it.
   std::map<Position, Times> own_positions;
+  std::map<Position, Ticks> library_calls;  // that part alone
 };
 
 std::string profile_text(const Profile& profile);

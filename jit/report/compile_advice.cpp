@@ -62,6 +62,7 @@ class CompileAdviser {
   }
 
   void report_heavy(Position position, Ticks ticks) {
+    if (adviser_.profile.library_calls.contains(position)) return;  // It has a finding already.
     adviser_.add("Heavy operation", position,
                  adviser_.expression(position) +
                      " runs too seldom to be compiled, so its time goes to the work that it does itself.",

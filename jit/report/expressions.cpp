@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "interp/bytecode/dataflow.h"
+#include "interp/bytecode/primitives.h"
 #include "interp/frame.h"
 #include "jit/profiler/routines.h"
 
@@ -81,6 +82,15 @@ class Speller {
       case build_dict: return at.c == 0 ? "{}" : "{...}";
       case build_string:
       case format: return "f\"...\"";
+      case primitive:
+        switch (static_cast<PrimitiveId>(at.d)) {
+          case PrimitiveId::call_with_scope: return tight(at.b) + "(" + listed(at.b + 1, at.c - 3) + ")";
+          case PrimitiveId::collect_locals: return "locals()";
+          case PrimitiveId::build_class: return "class ...";
+          case PrimitiveId::delete_item: return "del " + tight(at.b) + "[" + plain(at.b + 1) + "]";
+          case PrimitiveId::build_set: return at.c == 0 ? "{...}" : "{" + listed(at.b, at.c) + "}";
+          default: return unknown();
+        }
       default: break;
     }
     if (at.operation >= jump_if_less && at.operation <= jump_if_greater_equal)

@@ -6,6 +6,10 @@
 namespace viper::jit {
 namespace {
 
+bool is_call_of(std::string_view marked_code, const std::string& name) {
+  return marked_code.starts_with(code_mark + name + "(");
+}
+
 class OperationAdviser {
  public:
   OperationAdviser(Adviser& adviser, const TraceRecord& trace)
@@ -22,6 +26,8 @@ class OperationAdviser {
       const OperationRecord& operation = trace_.operations[index];
       step_ = &trace_.step_of(index);
       position_ = journal_.own(step_->site);
+      // What a library function does is not the script's to change. Its whole time is one finding.
+      if (!journal_.routines[journal_.visible(step_->site)].is_own()) continue;
       ticks_ = operation.times.total() + filling_ticks[index];
       if (operation.opcode == Opcode::allocate) report_allocation(trace_.escapes.at(static_cast<std::int32_t>(index)));
       if (operation.opcode == Opcode::call) report_helper(*operation.helper);
@@ -199,6 +205,10 @@ class OperationAdviser {
           "both ends.";
     if (is_on_list && (callee == "index" || callee == "count" || callee == "remove"))
       remedy = "This searches the list item by item. A `dict` or a `set` finds an item at once.";
+    if (const std::string call = adviser_.expression(position_);
+        is_call_of(call, "eval") || is_call_of(call, "exec") || is_call_of(call, "compile"))
+      remedy =
+          "Source text is compiled anew at each call. Make a function of it once, outside the loop, and call that.";
     add("Builtin",
         adviser_.expression(position_, "an operation here") +
             " spends its time in built-in code, which the JIT calls but cannot see into.",
@@ -252,6 +262,10 @@ class OperationAdviser {
 
 void advise_on_operations(Adviser& adviser) {
   for (const TraceRecord& trace : adviser.journal.traces) OperationAdviser(adviser, trace).run();
+  for (const auto& [position, ticks] : adviser.profile.library_calls) {
+    adviser.add("Library call", position, adviser.expression(position) + " spends its time in the standard library.",
+                "Call it less often or on less data, or write out just the part of its work that you need.", ticks);
+  }
 }
 
 }  // namespace viper::jit

@@ -13,7 +13,9 @@ const activities = [
 ];
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const wholeTime = sum(data.times);
-const isNotable = (time) => time > 0 && time * 100 >= wholeTime && time * 10 >= data.advice[0].time;
+// From 5% of the run, or from 1% if no other finding dwarfs it.
+const isNotable = (time) =>
+  time > 0 && (time * 20 >= wholeTime || (time * 100 >= wholeTime && time * 10 >= data.advice[0].time));
 const traceNumbered = (number) => data.traces[number - 1];
 const timeOf = (trace) => trace.startTime + trace.loopTime;
 

@@ -105,9 +105,11 @@ class TypeAdviser {
     if (names.size() == 1) {
       const auto is_other_class = [&](const SeenType* type) { return type->identity != history.types[0]->identity; };
       if (std::ranges::any_of(history.types, is_other_class)) {
+        std::string name = history.types[0]->name;
+        if (name.starts_with("class ")) name.erase(0, name.find(' ') + 1);
         return add("Several classes",
                    value + " meets several different " + (operation == Operation::call ? "things" : "classes") +
-                       " that are all named " + names[0] + "." + generic,
+                       " that are all named " + as_code(name) + "." + generic,
                    "Each run of a `class` statement makes a new class, for which code is compiled afresh. Define it "
                    "once, at the top level.");
       }

@@ -190,6 +190,39 @@ class AdviceTest(ReportTest):
                         pass
             """, first=True)
 
+    def test_library_call_is_one_finding_with_all_its_time(self):
+        source = busy("""
+            import copy
+
+            def work():
+                for i in range(2000):
+                    copy.deepcopy({"a": [i], "b": (i, [])})  # here
+            """)
+        (line, text, share), *others = self.advice(source)
+        self.assertEqual(line, line_of(source))
+        self.assertIn("`copy.deepcopy({...})` spends its time in the standard library", text)
+        self.assertGreater(share, 0.6)
+        self.assertEqual([other for _, other, _ in others if "spends its time" in other and "deepcopy" in other], [])
+
+    def test_eval_of_text(self):
+        finding = self.report_data(busy("""
+            def work():
+                formula = "i * 2 + 1"
+                for i in range(500):
+                    eval(formula)
+            """))["advice"][0]
+        self.assertIn("eval(formula)", finding["text"])
+        self.assertIn("compiled anew at each call", finding["remedy"])
+
+    def test_class_that_is_defined_again_and_again(self):
+        self.assert_advises("several different classes that are all named `Box`.", """
+            def work():
+                class Box:
+                    size = 3
+                for i in range(2000):
+                    i += Box.size  # here
+            """)
+
     def test_loop_that_cannot_be_recorded(self):
         names = [f"v{n}" for n in range(1100)]
         self.assert_advises("This loop was not compiled, because it has too many variables.", f"""
