@@ -31,6 +31,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)  # g++ 12 reports an overlap in plain `"text" + std::string`.
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT VJIT_SANITIZE AND NOT VJIT_SANITIZE_THREADS)
+  # g++ would copy small structs, such as a call's Arguments, 16 bytes at a time. The processor stalls on such a load
+  # when the words were just stored one by one.
+  add_compile_options(-fno-tree-slp-vectorize -mtune-ctrl=^sse_unaligned_store_optimal)
+endif()
+
 if(VJIT_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
   add_compile_definitions(VJIT_CHECKED=1)

@@ -159,17 +159,22 @@ Value set_item(Vm& vm, Value container, Value key, Value value) {
   return Value::none();
 }
 
+Tuple* subtuple(Vm& vm, Tuple* exact, std::int64_t start, std::int64_t end) {
+  return end - start == exact->length ? exact : new_tuple(vm, exact->span().subspan(start, end - start));
+}
+
 Value get_slice(Vm& vm, Value sequence, Value start, Value stop) {
   const bool is_text = sequence.is_exact<Str>();
-  if ((is_text || sequence.is_exact<List>()) && (start.is_small_int() || start.is_none()) &&
-      (stop.is_small_int() || stop.is_none())) {
-    const std::int64_t length = is_text ? sequence.as<Str>()->length : sequence.as<List>()->length;
+  if ((is_text || sequence.is_exact<List>() || sequence.is_exact<Tuple>()) &&
+      (start.is_small_int() || start.is_none()) && (stop.is_small_int() || stop.is_none())) {
+    const std::int64_t length = is_text ? sequence.as<Str>()->length : size_of(sequence);
     const std::int64_t end = stop.is_none() ? length : clamp_bound(stop.as_small_int(), length);
     const std::int64_t first = std::min(end, start.is_none() ? 0 : clamp_bound(start.as_small_int(), length));
     MUST(!is_text ? check_items(vm, end - first)
                   : end - first == length || check_text_size(vm, end - first, sequence.as<Str>()->is_wide()));
-    return is_text ? Value(substring(vm, sequence.as<Str>(), first, end))
-                   : sublist(vm, sequence.as<List>(), first, end);
+    if (is_text) return substring(vm, sequence.as<Str>(), first, end);
+    if (sequence.is<List>()) return sublist(vm, sequence.as<List>(), first, end);
+    return subtuple(vm, sequence.as<Tuple>(), first, end);
   }
   return get_item(vm, sequence, new_slice(vm, start, stop, Value::none()));
 }

@@ -43,6 +43,7 @@ Value find_method(Vm& vm, Value object, Str* name);
 Value get_super_attribute(Vm& vm, Value super, Value after, Value self, Str* name);
 
 Value set_item(Vm& vm, Value container, Value key, Value value);
+Tuple* subtuple(Vm& vm, Tuple* exact, std::int64_t start, std::int64_t end);
 Value get_slice(Vm& vm, Value sequence, Value start, Value stop);
 Value build_dict(Vm& vm, Arguments keys_and_values);
 Value build_string(Vm& vm, Arguments pieces);

@@ -23,6 +23,7 @@ constexpr std::uint8_t attempts_for_a_whole_iteration = 4;
 // A trace that is waiting for a call does not keep that call from being traced.
 constexpr std::size_t most_nested_recorders = 8;
 constexpr std::int32_t bridge_budget = 24;
+constexpr std::int32_t type_bridge_budget = 48;
 // How far thresholds rise; see `Driver::scaled`. A failing guard costs more than an interpreted iteration.
 constexpr std::size_t most_loop_steps = 32;
 constexpr std::size_t most_bridge_steps = 12;
@@ -157,6 +158,7 @@ class Driver final : public Accelerator {
   std::int64_t bridge_threshold_of(const GuardDescriptor& guard) const {
     return scaled(options_.bridge_threshold, *static_cast<Unit*>(guard.owner)->family, most_bridge_steps);
   }
+  bool is_brief(const Family& family, const Context& header, Anchor& anchor, std::int64_t iterations) const;
   bool has_waited(const Family& family, const Context* context, Anchor& anchor, std::int32_t& countdown) const;
   Anchor& anchor_for(Family& family, const Context& context, std::span<const Word> slots);
   std::size_t gather_inputs(Frame* frame, const Context* context);
@@ -251,12 +253,28 @@ std::int64_t Driver::scaled(std::int32_t usual, const Family& family, std::size_
       usual + (usual - std::int64_t{1}) * static_cast<std::int64_t>(std::min(steps, most_steps)), INT32_MAX);
 }
 
+// Whether a loop has done less in each call of its function than it costs to enter and leave compiled code. It then
+// waits to be compiled along with that function.
+bool Driver::is_brief(const Family& family, const Context& header, Anchor& anchor, std::int64_t iterations) const {
+  constexpr std::int64_t instructions_worth_entering = 100;
+  const Bytecode* code = family.code;
+  if (threshold == 1 || code->kind != CodeKind::function) return false;
+  const std::int64_t all_calls = family.counted_calls + threshold - code->entry_countdown;
+  const std::int64_t calls = all_calls - std::exchange(anchor.calls_before_wait, all_calls);
+  const std::int32_t length = code->liveness().loop_end(header.position) - header.position;
+  return iterations * length < calls * instructions_worth_entering;
+}
+
 // Counts an arrival at an anchor that has no code. The interpreter counts faster, so it is lent part of the wait,
 // unless it would then stay out of the loop's other versions.
 bool Driver::has_waited(const Family& family, const Context* context, Anchor& anchor, std::int32_t& countdown) const {
   if (!std::exchange(anchor.was_reached, true))
     anchor.countdown += static_cast<std::int32_t>(scaled(threshold, family, most_loop_steps) - threshold);
-  if (--anchor.countdown <= 0) return true;
+  if (--anchor.countdown <= 0) {
+    const std::int64_t wait = scaled(threshold, family, most_loop_steps);
+    if (context == nullptr || !is_brief(family, *context, anchor, wait)) return true;
+    anchor.countdown = static_cast<std::int32_t>(wait);
+  }
   const bool is_shared =
       std::any_of(family.anchors.lower_bound({context, 0}), family.anchors.upper_bound({context, ~Word{0}}),
                   [](const auto& version) { return version.second.native_entry != nullptr; });
@@ -293,7 +311,9 @@ Value Driver::on_hot(Frame* frame, std::int32_t& countdown) {
   }
   const std::shared_ptr<Family>& family = cache_.family_of(code);
   const Context* context = nullptr;
-  if (&countdown != &code->entry_countdown) {
+  if (&countdown == &code->entry_countdown) {
+    family->counted_calls += threshold;
+  } else {
     const Context*& known = family->loop_contexts[frame->instruction->d];
     if (known == nullptr)
       known = family->contexts.intern({nullptr, code, code->position_of(frame->instruction), ReturnMode::native});
@@ -373,7 +393,8 @@ Value Driver::leave(GuardDescriptor& guard, const MachineState& machine) {
   job.parent = parent;
   guard.failures = 0;
   ++guard.attempts;
-  recorder.is_frugal = parent->is_frugal || *parent->bridge_count >= bridge_budget;
+  recorder.is_frugal = parent->is_frugal || parent->bridges->all >= bridge_budget;
+  recorder.ignores_types = guard.exit->kind == ExitKind::retry && parent->bridges->for_types >= type_bridge_budget;
   recorder.start_at_exit(*guard.exit, values);
   if (guard.exit->kind != ExitKind::anchor) return record(job);
 
@@ -476,14 +497,15 @@ void Driver::install(Job& job, Optimized& optimized, std::unique_ptr<MachineCode
   unit->origin = job.origin;
   unit->is_frugal = job.recorder.is_frugal;
   const bool starts_tree = job.parent == nullptr || (job.anchor != nullptr && !unit->is_frugal);
-  unit->bridge_count = starts_tree ? std::make_shared<std::int32_t>(0) : job.parent->bridge_count;
+  unit->bridges = starts_tree ? std::make_shared<BridgeCounts>() : job.parent->bridges;
   cache_.hold_constants(*unit, {&job.recorder.trace, &optimized.trace});
 
   using enum Compilation::Kind;
   Compilation::Kind kind = bridge;
   if (Anchor* anchor = job.anchor; anchor == nullptr) {
     ++statistics_.bridges;
-    ++*unit->bridge_count;
+    ++unit->bridges->all;
+    if (job.origin->exit->kind == ExitKind::retry) ++unit->bridges->for_types;
     if (job.origin->exit->kind == ExitKind::branch) ++job.family->code->branch_bridges;
   } else {
     const bool is_retrace = !job.opens_preamble && !anchor->labels.empty();

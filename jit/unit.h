@@ -12,6 +12,7 @@ namespace viper::jit {
 struct Anchor : JitCellToken {
   const void* native_entry = nullptr;  // for the interpreter
   std::int32_t countdown = 0;          // of a version that has none yet
+  std::int64_t calls_before_wait = 0;
   bool was_reached = false;
   std::uint8_t attempts = 0;
   std::uint8_t recorders = 0;
@@ -25,12 +26,18 @@ struct Family {
   Bytecode* code = nullptr;  // null once it has died
   Contexts contexts;
   Anchor entry;
+  std::int64_t counted_calls = 0;  // by the interpreter, up to when its countdown last ran out
   // A loop that is shared between callbacks has a version for each: the second key is a hash of their code.
   std::map<std::pair<const Context*, Word>, Anchor> anchors;
   decltype(anchors)::value_type* latest = nullptr;  // a generator comes back to the same one for each item
   std::vector<const Context*> loop_contexts;        // by loop number
   std::vector<std::shared_ptr<Unit>> units;
   std::unordered_set<const Bytecode*> inlined;  // kept alive, since contexts point to them
+};
+
+struct BridgeCounts {
+  std::int32_t all = 0;
+  std::int32_t for_types = 0;  // as opposed to branches and exceptions
 };
 
 // One trace, assembled.
@@ -49,7 +56,7 @@ struct Unit : std::enable_shared_from_this<Unit> {
   // The bridges out of it, and the units that jump to its labels. They fall with it.
   std::vector<std::weak_ptr<Unit>> dependents;
 
-  std::shared_ptr<std::int32_t> bridge_count;  // shared by the whole tree of bridges
+  std::shared_ptr<BridgeCounts> bridges;  // shared by the whole tree of them
   bool is_frugal = false;
   bool is_valid = true;
 };

@@ -134,6 +134,7 @@ HELPER(has_substring, includes, integer, pure, plain);
 HELPER(character, character_str, reference, removable);
 HELPER(substring, viper::substring, reference, removable);
 HELPER(sublist, viper::sublist, reference, removable);
+HELPER(subtuple, helpers::subtuple, reference, removable);
 HELPER(find_plain_key, viper::find_plain_key, integer, pure, with_vm, regions(Region::table));
 HELPER(find_str_key, viper::find_str_key, integer, pure, with_vm, regions(Region::table));
 HELPER(find_int_key, viper::find_int_key, integer, pure, with_vm, regions(Region::table));

@@ -16,9 +16,9 @@ extern const Helper leaf_native, leaf_binary, leaf_in_place, leaf_format, next_i
 
 // These cannot fail.
 extern const Helper find_method, has_returned, delegated_value, is_identical, strings_equal, compare_strings,
-    has_substring, character, substring, sublist, find_plain_key, find_str_key, find_int_key, insert_key, find_member,
-    insert_member, skip_deleted, link_context, generator_failed, finalize_on_death, float_modulo, float_floor_divide,
-    float_power, sine, cosine, exponential, logarithm, wide_arithmetic, multiply_add_modulo, hypotenuse, plain_hash,
-    remove_entry, remove_member, divide_unsigned;
+    has_substring, character, substring, sublist, subtuple, find_plain_key, find_str_key, find_int_key, insert_key,
+    find_member, insert_member, skip_deleted, link_context, generator_failed, finalize_on_death, float_modulo,
+    float_floor_divide, float_power, sine, cosine, exponential, logarithm, wide_arithmetic, multiply_add_modulo,
+    hypotenuse, plain_hash, remove_entry, remove_member, divide_unsigned;
 
 }  // namespace viper::jit::helper

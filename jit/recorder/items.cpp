@@ -159,7 +159,8 @@ void Recorder::record_set_item(Ref container, Ref key, Ref stored) {
 void Recorder::record_get_slice(Ref sequence, Ref start, Ref stop) {
   const auto is_bound = [&](Ref bound) { return value(bound).is_none() || value(bound).is_small_int(); };
   const bool is_text = value(sequence).is_exact<Str>();
-  if (is_generic() || !(is_text || value(sequence).is_exact<List>()) || !is_bound(start) || !is_bound(stop))
+  const bool is_list = value(sequence).is_exact<List>();
+  if (is_generic() || !(is_text || is_list || value(sequence).is_exact<Tuple>()) || !is_bound(start) || !is_bound(stop))
     return complete_call(helper::get_slice, {sequence, start, stop});
   const Ref length = plain_length(sequence);
   const auto least = [&](Ref left, Ref right) { return select(apply(int_less, left, right), left, right); };
@@ -174,7 +175,10 @@ void Recorder::record_get_slice(Ref sequence, Ref start, Ref stop) {
   const Ref begin = least(clamp(start, integer(0)), end);
   if (!may_copy_unchecked(apply(int_subtract, end, begin)))
     return complete_call(helper::get_slice, {sequence, start, stop});
-  const Ref piece = call(is_text ? helper::substring : helper::sublist, {sequence, begin, end});
+  const Ref piece = call(is_text   ? helper::substring
+                         : is_list ? helper::sublist
+                                   : helper::subtuple,
+                         {sequence, begin, end});
   assume_exact(piece);
   complete(piece);
 }

@@ -50,6 +50,7 @@ void Recorder::start_at_exit(const Exit& exit, std::span<const Word> values) {
   restore_frames(*exit.context, exit.kind, import_state(*exit.state, inputs, *this));
   if (exit.kind == ExitKind::retry) lengthen_chain(exit.chain);
   is_polymorphic_ = exit.kind == ExitKind::retry && instruction().operation == Operation::load_method;
+
   has_passed_loop_ = exit.kind == ExitKind::anchor;
   if (exit.kind == ExitKind::raise) unwind_pending();
 }
@@ -60,7 +61,7 @@ void Recorder::lengthen_chain(std::uint8_t length) {
   std::vector<std::int32_t>& megamorphic = top().code->parts->megamorphic_positions;
   const bool is_known = std::ranges::find(megamorphic, top().position) != megamorphic.end();
   first_chain_ = length + (is_known && length < longest_chain ? stride_if_megamorphic : 1);
-  if (!is_known && is_generic()) megamorphic.push_back(top().position);
+  if (!is_known && first_chain_ > longest_chain) megamorphic.push_back(top().position);
 }
 
 void Recorder::open_label() {

@@ -48,6 +48,8 @@ class Recorder final : public Builder {
   // Keeps the code that a busy loop causes in step with its branches, not its paths: stops at joins, and inlines
   // little.
   bool is_frugal = false;
+  // Stops the combinations of types from multiplying: records every instruction in its generic form.
+  bool ignores_types = false;
   // Gives up if the iteration being recorded turns out to be the loop's last.
   bool must_stay_in_loop = false;
 
@@ -95,7 +97,7 @@ class Recorder final : public Builder {
   void restore_frames(const Context& context, ExitKind kind, Refs slots);
   std::int32_t exit_at(std::int32_t position, ExitKind kind);
   std::int32_t retry_exit() override;
-  std::uint8_t chain() const { return steps_ == 0 ? first_chain_ : 0; }
+  std::uint8_t chain() const { return std::max(steps_ == 0 ? first_chain_ : 0, ignores_types ? longest_chain + 1 : 0); }
   void lengthen_chain(std::uint8_t length);
   void push(Bytecode* code, Ref function, ReturnMode mode);
   void pop();
@@ -282,6 +284,7 @@ class Recorder final : public Builder {
   std::int32_t retry_exit_ = -1;
   std::size_t steps_ = 0;
   std::size_t label_depth_ = 0;
+
   std::uint8_t first_chain_ = 0;
   bool may_be_invalid_ = false;
   bool has_passed_loop_ = false;

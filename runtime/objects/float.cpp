@@ -168,15 +168,31 @@ Result<double> convert_to_float(Vm& vm, Value value) {
   return raise(vm, Error::ValueError, "could not convert string to float: {}", TRY(repr_of(vm, value)));
 }
 
+namespace {
+
+// The same as `fmod`, which finds the quotient a bit at a time. The rounded quotient is right or one too large, and
+// either way the remainder is a double, which the fused operation gives exactly.
+double truncated_remainder(double dividend, double divisor) {
+  const double size = std::fabs(divisor);
+  const double quotient = std::fabs(dividend) / size;
+  if (!std::isfinite(quotient) || std::isinf(size)) return std::fmod(dividend, divisor);
+  if (quotient >= 0x1p52) return truncated_remainder(truncated_remainder(dividend, size * 0x1p50), size);
+  const auto whole = static_cast<double>(static_cast<std::int64_t>(quotient));
+  const double remainder = std::fma(-whole, size, std::fabs(dividend));
+  return std::copysign(remainder < 0 ? remainder + size : remainder, dividend);
+}
+
+}  // namespace
+
 double float_modulo(double dividend, double divisor) {
-  const double remainder = std::fmod(dividend, divisor);
+  const double remainder = truncated_remainder(dividend, divisor);
   if (remainder == 0) return std::copysign(0.0, divisor);
   return (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
 }
 
 double float_floor_divide(double dividend, double divisor) {
   // Flooring the plain quotient would be wrong where that rounds up to a whole number.
-  const double remainder = std::fmod(dividend, divisor);
+  const double remainder = truncated_remainder(dividend, divisor);
   double quotient = (dividend - remainder) / divisor;
   if (remainder != 0 && (remainder < 0) != (divisor < 0)) quotient -= 1;
   if (quotient == 0) return std::copysign(0.0, dividend / divisor);

@@ -16,6 +16,7 @@ namespace {
 
 // Below this length, copying the left operand is cheaper than sharing a buffer with it.
 constexpr std::int64_t shortest_shared = 96;
+constexpr std::int64_t shortest_window = 256;
 
 template <class Word>
 std::uint64_t load(const char* bytes) {
@@ -84,6 +85,20 @@ Str* append_to_shared(Vm& vm, SharedText* shared, bool is_wide, const Str* right
   Str* result = allocate_str(vm, 0, is_wide);
   view_all_of(result, shared);
   return result;
+}
+
+// Null if it had better be a copy.
+Str* window_on(Vm& vm, Str* text, std::int64_t start, std::int64_t length) {
+  Str* whole = (text->spare & StrState::window) != 0 ? static_cast<StrWindow*>(text)->whole.get() : text;
+  if (2 * length < whole->length || whole->shape != exact_shape(Layout::str)) return nullptr;
+  if (text->is_wide() && !needs_wide_storage(text->utf32().substr(start, length))) return nullptr;
+  auto* window = static_cast<StrWindow*>(
+      vm.heap.allocate(sizeof(StrWindow), header_word(exact_shape(Layout::str), Layout::str, text->flags)));
+  window->spare = StrState::window | (text->spare & StrState::known_ascii);
+  window->length = length;
+  window->data = static_cast<const char*>(text->data) + bytes_for(start, text->is_wide());
+  window->whole.set(window, whole);
+  return window;
 }
 
 }  // namespace
@@ -157,6 +172,8 @@ Str* exact_str(Vm& vm, Str* maybe_subclass) { return substring(vm, maybe_subclas
 
 Str* substring(Vm& vm, Str* text, std::int64_t start, std::int64_t end) {
   if (end - start == text->length && text->shape == exact_shape(Layout::str)) return text;
+  if (end - start >= shortest_window)
+    if (Str* window = window_on(vm, text, start, end - start)) return window;
   const auto length = static_cast<std::size_t>(end - start);
   if (text->is_wide()) return new_str(vm, std::u32string_view(text->utf32().data() + start, length));
   return copy_latin1(vm, text->latin1().data() + start, end - start);

@@ -13,6 +13,12 @@ struct StrState {
   static constexpr std::uint8_t known_ascii = 2;
   static constexpr std::uint8_t in_buffer = 4;     // `data` follows a SharedText
   static constexpr std::uint8_t concatenated = 8;  // and so likely to be added to again
+  static constexpr std::uint8_t window = 16;       // it is a StrWindow
+};
+
+// A slice that shares the characters of a string not much longer, so that `text = text[1:]` takes constant time.
+struct StrWindow : Str {
+  Field<Str*> whole;
 };
 
 // The start of a buffer that several strings may share. Each is a prefix of the characters that follow,

@@ -24,6 +24,7 @@ namespace {
 
 void trace_str(Object* self, Tracer& tracer) {
   if ((self->spare & StrState::in_buffer) != 0) tracer.visit_buffer(shared_text_of(static_cast<Str*>(self)));
+  if ((self->spare & StrState::window) != 0) tracer.visit(static_cast<StrWindow*>(self)->whole);
 }
 
 Str* convert_to_str(Vm& vm, Arguments arguments) {

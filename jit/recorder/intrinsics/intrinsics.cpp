@@ -57,6 +57,8 @@ bool Intrinsics::convert(Class* type) {
     case Layout::tuple:
       return count == 1 && r_.guard_exact<Generator>(values_[0]) &&
              r_.call_protocol("call_on_list", {r_.reference(type), values_[0]});
+    case Layout::set:
+      return count == 1 && r_.guard_exact<Generator>(values_[0]) && r_.call_protocol("set_of", {values_[0]});
     default: return false;
   }
 }
