@@ -45,7 +45,7 @@ class Interpreter final : public Engine {
   // Raises RecursionError unless a frame for `code` may be pushed.
   [[nodiscard]] bool check_room(const Bytecode* code) {
     const Execution& execution = vm.execution;
-    return (execution.depth_left > 0 && execution.frames_top + code->frame_size <= execution.frames_end) ||
+    return (execution.depth_left > 0 && execution.frames_end - execution.frames_top >= code->frame_size) ||
            make_room(code);
   }
   // Both give null on failure.

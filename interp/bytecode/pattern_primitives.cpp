@@ -17,22 +17,20 @@
 namespace viper {
 namespace {
 
-Layout layout_of(const Vm& vm, Value value) { return class_of(vm, value)->native->layout; }
-
-bool has_native_name(const Vm& vm, Value value, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), class_of(vm, value)->native->name) != names.end();
+bool has_native_name(const Class* type, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), type->native->name) != names.end();
 }
 
 // No class can derive from an abstract base, or be registered with it, before its module has been imported.
-Result<bool> is_abstract_collection(Vm& vm, Value value, std::string_view base) {
-  const Value module = class_of(vm, value)->spec == nullptr ? get_name(vm, vm.modules, "collections.abc") : Value();
-  const Value type = module.is<Module>() ? get_name(vm, module.as<Module>()->globals, base) : Value();
-  if (!type) return false;
-  return is_subclass_of(vm, class_of(vm, value), type);
+Result<bool> is_abstract_collection(Vm& vm, Class* type, std::string_view base_name) {
+  const Value module = type->spec == nullptr ? get_name(vm, vm.modules, "collections.abc") : Value();
+  const Value base = module.is<Module>() ? get_name(vm, module.as<Module>()->globals, base_name) : Value();
+  if (!base) return false;
+  return is_subclass_of(vm, type, base);
 }
 
-Result<bool> is_sequence(Vm& vm, Value value) {
-  switch (layout_of(vm, value)) {
+Result<bool> is_sequence(Vm& vm, Class* type) {
+  switch (type->native->layout) {
     case Layout::list:
     case Layout::tuple:
     case Layout::range: return true;
@@ -40,19 +38,36 @@ Result<bool> is_sequence(Vm& vm, Value value) {
     case Layout::bytes:
     case Layout::bytearray: return false;
     default:
-      if (has_native_name(vm, value, {"collections.deque", "array.array", "memoryview"})) return true;
-      return is_abstract_collection(vm, value, "Sequence");
+      if (has_native_name(type, {"collections.deque", "array.array", "memoryview"})) return true;
+      return is_abstract_collection(vm, type, "Sequence");
   }
 }
 
-Result<bool> is_mapping(Vm& vm, Value value) {
-  if (value.is<Dict>() || has_native_name(vm, value, {"mappingproxy"})) return true;
-  return is_abstract_collection(vm, value, "Mapping");
+Result<bool> is_mapping(Vm& vm, Class* type) {
+  if (type->native->layout == Layout::dict || has_native_name(type, {"mappingproxy"})) return true;
+  return is_abstract_collection(vm, type, "Mapping");
 }
 
-Value length_if(Vm& vm, bool is_of_kind, Value subject) {
-  if (!is_of_kind) return Value::small_int(-1);
-  return new_int(vm, TRY(length_of(vm, subject)));
+// A class that inherits from both kinds of collection is of the kind that comes first among its ancestors.
+template <auto is_wanted, auto is_rival>
+Result<bool> is_of_kind(Vm& vm, Class* type) {
+  if (!TRY(is_wanted(vm, type))) return false;
+  const Tuple* ancestors = type->mro;
+  const auto has_several_bases = [](Value ancestor) { return ancestor.as<Class>()->bases->length > 1; };
+  if (std::ranges::none_of(ancestors->span(), has_several_bases)) return true;
+  for (std::int64_t index = 0; index < ancestors->length; ++index) {
+    auto* ancestor = ancestors->at(index).as<Class>();
+    const bool wanted = TRY(is_wanted(vm, ancestor));
+    if (wanted != TRY(is_rival(vm, ancestor))) return wanted;
+  }
+  return true;
+}
+
+// A second argument means that the pattern takes any length, and so the subject is not asked for it.
+template <auto is_wanted, auto is_rival>
+Value length_if(Vm& vm, Arguments arguments) {
+  if (!TRY(is_of_kind<is_wanted, is_rival>(vm, class_of(vm, arguments[0])))) return Value::small_int(-1);
+  return arguments.count > 1 ? Value::small_int(0) : new_int(vm, TRY(length_of(vm, arguments[0])));
 }
 
 // Empty if absent. Goes through `get`, so that a `__missing__` method adds nothing.
@@ -93,11 +108,11 @@ Result<Value> find_match_args(Vm& vm, Class* type, std::int64_t positional_count
 }  // namespace
 
 Value primitives::match_sequence(Vm& vm, Arguments arguments) {
-  return length_if(vm, TRY(is_sequence(vm, arguments[0])), arguments[0]);
+  return length_if<is_sequence, is_mapping>(vm, arguments);
 }
 
 Value primitives::match_mapping(Vm& vm, Arguments arguments) {
-  return length_if(vm, TRY(is_mapping(vm, arguments[0])), arguments[0]);
+  return length_if<is_mapping, is_sequence>(vm, arguments);
 }
 
 Value primitives::match_keys(Vm& vm, Arguments arguments) {

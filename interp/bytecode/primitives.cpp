@@ -262,6 +262,10 @@ Value primitives::get_awaitable(Vm& vm, Arguments arguments) {
       return raise(vm, Error::RuntimeError, "coroutine is being awaited already");
   }
   if (const Value iterator = TRY(find_awaited_iterator(vm, arguments[0]))) return iterator;
+  if (arguments.count > 1) {  // the method of a context manager that gave it
+    return raise(vm, Error::TypeError, "'async with' received an object from {} that does not implement __await__: {}",
+                 arguments[1].as<Str>(), type_name(vm, arguments[0]));
+  }
   return raise(vm, Error::TypeError, "object {} can't be used in 'await' expression", type_name(vm, arguments[0]));
 }
 

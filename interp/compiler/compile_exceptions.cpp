@@ -186,7 +186,8 @@ void FunctionCompiler::compile_with(const syntax::With& statement, std::size_t i
     emit_special_method(exit, exit, is_async ? "__aexit__" : "__exit__");
     allocate();
     emit_call(entered, entered);
-    if (is_async) emit_await(entered, entered);
+    if (is_async)
+      emit_delegation(entered, primitive_result(PrimitiveId::get_awaitable, {entered, name_constant("__aenter__")}));
     enter_region({.type = is_async ? Region::Type::async_with : Region::Type::with, .saved = exit}, catcher);
     if (item.target != nullptr) assign(*item.target, entered);
   }
@@ -225,7 +226,10 @@ Register FunctionCompiler::call_exit(const Region& with, std::optional<Register>
     for (int count = 0; count < 3; ++count) push_constant({});
   }
   emit_call(first, first);
-  if (with.type == Region::Type::async_with) emit_await(first, first);
+  if (with.type == Region::Type::async_with) {
+    const Temporaries temporaries(*this);
+    emit_delegation(first, primitive_result(PrimitiveId::get_awaitable, {first, name_constant("__aexit__")}));
+  }
   return first;
 }
 

@@ -31,6 +31,20 @@ bool is_wildcard(const Pattern* pattern) {
   return pattern->as<CapturePattern>().target == nullptr;
 }
 
+// Numbers that are equal are one key, whatever their types.
+std::string identity_as_key(Constant key) {
+  const Value value = Value::from_bits(key.bits);
+  if (key.type == Constant::Type::imaginary && std::bit_cast<double>(key.bits) == 0) {
+    key = {.bits = Value::floating(0).bits(), .text = {}, .items = {}};
+  } else if (key.type == Constant::Type::immediate && !value.is_none()) {
+    const double number = value.is_float()  ? value.as_float()
+                          : value.is_bool() ? static_cast<double>(value.as_bool())
+                                            : static_cast<double>(value.as_small_int());
+    key.bits = Value::floating(number == 0 ? 0 : number).bits();
+  }
+  return identity_of(key);
+}
+
 }  // namespace
 
 void FunctionCompiler::compile_match(const syntax::Match& statement) {
@@ -163,7 +177,8 @@ void FunctionCompiler::match_sequence(const Patterns& patterns, Register subject
   const std::size_t count = patterns.size();
   const auto is_star = [](const Pattern* pattern) { return pattern->kind == PatternKind::star; };
   const std::size_t star = std::find_if(patterns.begin(), patterns.end(), is_star) - patterns.begin();
-  const Register length = primitive_result(PrimitiveId::match_sequence, {subject});
+  const Register length = count == 1 && star == 0 ? primitive_result(PrimitiveId::match_sequence, {subject, none()})
+                                                  : primitive_result(PrimitiveId::match_sequence, {subject});
   if (star == count) {
     code_.emit_branch(Operation::jump_if_equal, length, int_operand(count), false, failure);
     if (!std::all_of(patterns.begin(), patterns.end(), is_wildcard)) match_each(patterns, subject, captures, failure);
@@ -189,12 +204,13 @@ void FunctionCompiler::match_sequence(const Patterns& patterns, Register subject
 
 void FunctionCompiler::match_mapping(const syntax::MappingPattern& pattern, Register subject, const Captures& captures,
                                      Label failure) {
-  const Register length = primitive_result(PrimitiveId::match_mapping, {subject});
+  const Register length = pattern.keys.empty() ? primitive_result(PrimitiveId::match_mapping, {subject, none()})
+                                               : primitive_result(PrimitiveId::match_mapping, {subject});
   code_.emit_branch(Operation::jump_if_less, length, int_operand(pattern.keys.size()), true, failure);
   const Register keys = allocate();
   std::unordered_set<std::string> literals;
   for (const Expression* key : pattern.keys) {
-    if (const auto folded = fold(vm_, *key); folded && !literals.insert(identity_of(*folded)).second) {
+    if (const auto folded = fold(vm_, *key); folded && !literals.insert(identity_as_key(*folded)).second) {
       fail(pattern.span, "mapping pattern checks duplicate key (" + source_text(vm_, *key, compilation_.nesting) + ")");
     }
   }

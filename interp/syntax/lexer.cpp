@@ -387,6 +387,7 @@ class Lexer {
     cursor_ += 2;
     accept('_');
     const bool has_digits = skip_digits(base);
+    if (has_digits && *cursor_ == '_' && is_digit(cursor_[1])) ++cursor_;
     if (is_digit(*cursor_)) fail(here(), "invalid digit " + quoted({cursor_, 1}) + " in " + description + " literal");
     if (!has_digits) fail_number(description);
     end_number(integer, description);

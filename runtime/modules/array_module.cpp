@@ -500,6 +500,34 @@ Value reduce(Vm& vm, Arguments arguments) {
   return new_tuple(vm, {class_of(vm, arguments[0]), recipe, attributes ? attributes : Value::none()});
 }
 
+// The number by which a pickle says how items are laid out. Each is one less than its big-endian twin.
+std::int64_t machine_format_of(const Array* array) {
+  if (array->typecode == 'u') return 20;
+  if (array->item.kind == real) return array->item.size == 4 ? 14 : 16;
+  const bool is_signed = array->item.kind == signed_integer;
+  if (array->item.size == 1) return is_signed ? 1 : 0;
+  return 4 * std::countr_zero(static_cast<unsigned>(array->item.size)) - (is_signed ? 0 : 2);
+}
+
+// CPython's pickles of arrays name this.
+Value reconstruct(Vm& vm, Arguments arguments) {
+  if (!arguments[0].is<Class>() || !is_subclass(arguments[0].as<Class>(), class_for(vm, array_type)))
+    return raise(vm, Error::TypeError, "first argument must be array.array or a subtype of it");
+  const std::int64_t format = TRY(to_int64(vm, arguments[2]));
+  if (!arguments[3].is<Bytes>())
+    return raise(vm, Error::TypeError, "fourth argument should be bytes, not {}", type_name(vm, arguments[3]));
+  const Value typecode = arguments[1];
+  auto* array = TRY(construct(vm, arguments[0].as<Class>(), {&typecode, 1})).as<Array>();
+  if (format != machine_format_of(array))
+    return raise(vm, Error::NotImplementedError,
+                 "arrays that were pickled on another kind of machine are not supported");
+  MUST(append_bytes(vm, array, arguments[3].as<Bytes>()->view()));
+  return array;
+}
+
+constexpr FunctionSpec functions[] = {
+    {"_array_reconstructor(arraytype, typecode, mformat_code, items, /)", reconstruct}};
+
 constexpr FunctionSpec methods[] = {
     {"__copy__()", copy},
     {"__deepcopy__(memo, /)", copy},
@@ -562,6 +590,6 @@ constinit const TypeSpec array_type{
     .properties = properties,
 };
 
-extern const ModuleSpec array_module{.name = "array", .types = types, .initialize = initialize};
+extern const ModuleSpec array_module{.name = "array", .functions = functions, .types = types, .initialize = initialize};
 
 }  // namespace viper

@@ -16,6 +16,7 @@
 #include "runtime/protocols/length_hint.h"
 #include "runtime/text/codecs.h"
 #include "runtime/text/formatting.h"
+#include "runtime/text/quoting.h"
 #include "runtime/text/text_methods.h"
 #include "runtime/text/unicode.h"
 
@@ -77,15 +78,17 @@ Value convert_to_bytes(Vm& vm, Arguments arguments, Layout layout) {
   if (layout == Layout::bytes)
     if (const Value converted = TRY(call_bytes_method(vm, source))) return converted;
   if (source.is<Str>()) return raise(vm, Error::TypeError, "string argument without an encoding");
-  if (!has_index(vm, source)) {
-    const Text gathered(TRY(gather_bytes(vm, source, layout, layout == Layout::bytes)), layout);
-    MUST(check_text_size(vm, gathered.length));
-    return gathered.whole(vm);
+  if (has_index(vm, source)) {
+    if (const Result<std::int64_t> length = to_int64(vm, source); !length.failed()) {
+      if (*length < 0) return raise(vm, Error::ValueError, "negative count");
+      MUST(check_text_size(vm, *length));
+      return TextWriter(vm, layout, *length).finish();
+    }
+    MUST(catch_error(vm, Error::TypeError));  // What declines to be a count may still have items.
   }
-  const std::int64_t length = TRY(to_int64(vm, source));
-  if (length < 0) return raise(vm, Error::ValueError, "negative count");
-  MUST(check_text_size(vm, length));
-  return TextWriter(vm, layout, length).finish();
+  const Text gathered(TRY(gather_bytes(vm, source, layout, layout == Layout::bytes)), layout);
+  MUST(check_text_size(vm, gathered.length));
+  return gathered.whole(vm);
 }
 
 Value construct_bytes(Vm& vm, Class* type, Arguments arguments) {
@@ -138,14 +141,8 @@ Value from_hex(Vm& vm, Arguments arguments) {
 // What both types do
 
 Str* bytes_repr(Vm& vm, Value self) {
-  StrBuilder builder(vm);
-  if (self.is<ByteArray>()) {
-    builder.append(type_name(vm, self));
-    builder.append('(');
-  }
-  append_quoted(builder, text_of(self));
-  if (self.is<ByteArray>()) builder.append(')');
-  return builder.finish();
+  if (!self.is<ByteArray>()) return quoted_text(vm, text_of(self), Text("b"));
+  return quoted_text(vm, text_of(self), TRY(format_message(vm, "{}(b", {type_name(vm, self)})), Text(")"));
 }
 
 Result<std::int64_t> bytes_hash(Vm& vm, Value self) {

@@ -463,6 +463,7 @@ bool have_same_layout(const Class* first, const Class* second) {
     return &details_of(type);
   };
   if (details_of(first).has_dict != details_of(second).has_dict) return false;
+  if (details_of(first).has_weak_references != details_of(second).has_weak_references) return false;
   while (true) {
     const ClassDetails* left = nearest_with_slots(first);
     const ClassDetails* right = nearest_with_slots(second);

@@ -302,6 +302,9 @@ Tuple* linearize(Vm& vm, Class* type, Tuple* bases) {
 
 Value construct_class(Vm& vm, Class* metaclass, Arguments arguments) {
   MUST(check_class_arguments(vm, arguments));
+  for (std::int64_t index = 0; index < arguments[0].as<Str>()->length; ++index)
+    if (arguments[0].as<Str>()->at(index) == 0)
+      return raise(vm, Error::ValueError, "type name must not contain null characters");
   auto* bases = arguments[1].as<Tuple>();
   Class* winner = TRY(most_derived_metaclass(vm, metaclass, bases));
   if (winner != metaclass && winner->overrides(Special::construct))

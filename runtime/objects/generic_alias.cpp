@@ -148,10 +148,22 @@ Value call_alias(Vm& vm, Value self, Arguments arguments) {
   return instance;
 }
 
+// All other attributes are those of the origin.
+constexpr std::string_view own_attributes[]{"__class__",       "__origin__",     "__args__",
+                                            "__unpacked__",    "__parameters__", "__typing_unpacked_tuple_args__",
+                                            "__mro_entries__", "__reduce_ex__",  "__reduce__",
+                                            "__copy__",        "__deepcopy__"};
+
+Value list_alias_names(Vm& vm, Arguments arguments) {
+  Set* names = new_set(vm, Layout::set);
+  for (const std::string_view own : own_attributes) MUST(set_add(vm, names, intern(vm, own)));
+  const Value inherited = TRY(call(vm, TRY(import_attribute(vm, "builtins", "dir")), {origin_of(vm, arguments[0])}));
+  MUST(for_each(vm, inherited, [&](Value name) { return set_add(vm, names, name); }));
+  return to_list(vm, names);
+}
+
 Value get_alias_attribute(Vm& vm, Value self, Str* name) {
-  for (const std::string_view own :
-       {"__class__", "__origin__", "__args__", "__unpacked__", "__parameters__", "__typing_unpacked_tuple_args__",
-        "__mro_entries__", "__reduce_ex__", "__reduce__", "__copy__", "__deepcopy__"})
+  for (const std::string_view own : own_attributes)
     if (str_equal(name, own)) return get_attribute_plainly(vm, self, name);
   MUST(check_stack(vm) && poll(vm));
   return get_attribute(vm, origin_of(vm, self), name);
@@ -183,6 +195,7 @@ constexpr FunctionSpec alias_methods[]{
     {"__subclasscheck__(subclass, /)",
      [](Vm& vm, Arguments) -> Value { return raise_parameterized(vm, "issubclass", "be"); }},
     {"__reduce__()", reduce_alias},
+    {"__dir__()", list_alias_names},
 };
 
 constexpr PropertySpec alias_properties[]{
@@ -250,7 +263,8 @@ Value is_subclass_of_member(Vm& vm, Arguments arguments) {
 }
 
 Value reduce_union(Vm& vm, Arguments arguments) {
-  return new_tuple(vm, {TRY(import_attribute(vm, "copyreg", "_united")), arguments_of(vm, arguments[0])});
+  const Tuple* recipe = new_tuple(vm, {TRY(import_attribute(vm, "operator", "or_")), arguments_of(vm, arguments[0])});
+  return new_tuple(vm, {TRY(import_attribute(vm, "functools", "reduce")), recipe});
 }
 
 constexpr FunctionSpec union_methods[]{

@@ -5,6 +5,8 @@
 #include "runtime/modules/embedded_sources.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/hidden_code.h"
+#include "runtime/objects/instance.h"
+#include "runtime/objects/list.h"
 #include "runtime/objects/members.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
@@ -179,7 +181,15 @@ Value reduce_method(Vm& vm, Arguments arguments) {
   return new_tuple(vm, {getter, new_tuple(vm, {method->self, name})});
 }
 
-constexpr FunctionSpec method_methods[] = {{"__reduce__()", reduce_method}};
+// What is set on a function can be read through its methods, too.
+Value list_method_names(Vm& vm, Arguments arguments) {
+  Dict* names = snapshot_attributes(vm, arguments[0].as<BoundMethod>()->function);
+  for (const Value ancestor : class_of(vm, arguments[0])->mro->span())
+    MUST(dict_update(vm, names, attributes_of(vm, ancestor.as<Class>())));
+  return to_list(vm, names);
+}
+
+constexpr FunctionSpec method_methods[] = {{"__reduce__()", reduce_method}, {"__dir__()", list_method_names}};
 
 constexpr PropertySpec method_properties[] = {
     {"__self__", [](Vm&, Value self) -> Value { return self.as<BoundMethod>()->self; }},

@@ -123,7 +123,7 @@ constexpr FunctionSpec methods[]{
     {"__init_subclass__(*args, **kwargs)", initialize_subclass, MethodKind::class_method},
     {"__subclasshook__(*args)", decline, MethodKind::class_method},
     {"__dir__()", list_names},
-    {"__reduce__()", [](Vm& vm, Arguments arguments) { return ask_copyreg(vm, "_reduce", arguments); }},
+    {"__reduce__()", [](Vm& vm, Arguments arguments) { return ask_copyreg(vm, "_reduce_the_old_way", arguments); }},
     {"__reduce_ex__(protocol, /)",
      [](Vm& vm, Arguments arguments) { return ask_copyreg(vm, "_reduce_ex", arguments); }},
     {"__getstate__()", [](Vm& vm, Arguments arguments) { return ask_copyreg(vm, "_state_of", arguments); }},
@@ -165,6 +165,7 @@ bool set_dict(Vm& vm, Value self, Value value) {
   if (self.is<Module>()) return raise(vm, Error::AttributeError, "readonly attribute");
   if (self.is<Class>())
     return raise(vm, Error::AttributeError, "attribute '__dict__' of 'type' objects is not writable");
+  if (!value && self.is<Function>()) return raise(vm, Error::TypeError, "cannot delete __dict__");
   if (value && !value.is<Dict>())
     return raise(vm, Error::TypeError, "__dict__ must be set to a dictionary, not a '{}'", type_name(vm, value));
   replace_instance_dict(vm, self.as_object(), value ? value.as<Dict>() : new_dict(vm));

@@ -16,6 +16,7 @@
 #include "runtime/text/codecs.h"
 #include "runtime/text/format_spec.h"
 #include "runtime/text/formatting.h"
+#include "runtime/text/quoting.h"
 #include "runtime/text/text_methods.h"
 #include "runtime/text/unicode.h"
 
@@ -48,11 +49,7 @@ Value construct_str(Vm& vm, Class* type, Arguments arguments) {
   return new_str_instance(vm, type, text);
 }
 
-Str* str_repr(Vm& vm, Value self) {
-  StrBuilder builder(vm);
-  append_quoted(builder, self.as<Str>());
-  return builder.finish();
-}
+Str* str_repr(Vm& vm, Value self) { return quoted_text(vm, self.as<Str>(), Text()); }
 
 Str* format_str(Vm& vm, Value self, Str* specification) {
   if (specification->length == 0) return str_of(vm, self);

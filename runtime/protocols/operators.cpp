@@ -96,8 +96,11 @@ Value try_binary(Vm& vm, const Attempt& attempt, BinaryOperator operation, Value
       return raise(vm, Error::TypeError, "can't multiply sequence by non-int of type '{}'", type_name(vm, count));
   }
   const char* suffix = in_place ? "=" : operation == BinaryOperator::power ? " or pow()" : "";
-  return raise(vm, Error::TypeError, "unsupported operand type(s) for {}{}: '{}' and '{}'",
-               binary_symbols[static_cast<std::size_t>(operation)], suffix, type_name(vm, left), type_name(vm, right));
+  const bool is_old_print = operation == BinaryOperator::shift_right && !in_place && left.is<NativeFunction>() &&
+                            str_equal(left.as<NativeFunction>()->name, "print");
+  return raise(vm, Error::TypeError, "unsupported operand type(s) for {}{}: '{}' and '{}'{}",
+               binary_symbols[static_cast<std::size_t>(operation)], suffix, type_name(vm, left), type_name(vm, right),
+               is_old_print ? ". Did you mean \"print(<message>, file=<output_stream>)\"?" : "");
 }
 
 Value follow_binary_plan(Vm& vm, BinaryOperator operation, bool in_place, Value left, Value right,

@@ -4,7 +4,11 @@
 #include "runtime/gc/charge.h"
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
+#include "runtime/objects/int.h"
+#include "runtime/objects/module.h"
+#include "runtime/objects/tuple.h"
 #include "runtime/protocols/calls.h"
+#include "runtime/text/character_names.h"
 #include "runtime/text/code_pages.h"
 #include "runtime/text/text.h"
 #include "runtime/text/unicode.h"
@@ -70,12 +74,10 @@ const Codec* find_codec(Vm& vm, std::string_view encoding) {
   return raise(vm, Error::LookupError, "unknown encoding: {}", encoding);
 }
 
-Failure raise_codec_error(Vm& vm, Error error, const char* codec, Value subject, std::int64_t start, std::int64_t end,
-                          const char* reason) {
-  const Value exception =
-      call(vm, exception_class(vm, error),
-           {new_str(vm, codec), subject, Value::small_int(start), Value::small_int(end), new_str(vm, reason)});
-  return exception ? raise_exception(vm, exception.as<Exception>()) : Failure{};
+Value new_codec_error(Vm& vm, Error error, const char* codec, Value subject, std::int64_t start, std::int64_t end,
+                      const char* reason) {
+  return call(vm, exception_class(vm, error),
+              {new_str(vm, codec), subject, Value::small_int(start), Value::small_int(end), new_str(vm, reason)});
 }
 
 // Whether `errors` names a handler that gives up on what it cannot mend.
@@ -83,34 +85,44 @@ bool may_raise(std::string_view errors) {
   return errors == "strict" || errors == "surrogateescape" || errors == "surrogatepass";
 }
 
-Failure raise_unknown_handler(Vm& vm, std::string_view errors) {
-  if (errors == "namereplace")
-    return raise(vm, Error::NotImplementedError, "the 'namereplace' error handler is not supported");
-  return raise(vm, Error::LookupError, "unknown error handler name '{}'", errors);
+struct Recovery {
+  Value replacement;      // a Str, or when encoding, perhaps Bytes
+  std::int64_t position;  // from which to go on
+};
+
+// Asks a handler that only the `codecs` module knows what to do about a fault in a subject of so many items.
+Result<Recovery> recover(Vm& vm, std::string_view errors, Value error, std::int64_t length, bool is_encoding) {
+  if (may_raise(errors)) return raise_exception(vm, error.as<Exception>());
+  MUST(check_stack(vm));
+  Str* name = new_str(vm, errors);
+  const Value handler = TRY(call(vm, TRY(import_attribute(vm, "codecs", "lookup_error")), {name}));
+  const Value answer = TRY(call(vm, handler, {error}));
+  const Value replacement = answer.is<Tuple>() && answer.as<Tuple>()->length == 2 ? answer.as<Tuple>()->at(0) : Value();
+  if (!replacement.is<Str>() && !(is_encoding && replacement.is<Bytes>())) {
+    return raise(vm, Error::TypeError, "{} error handler must return ({}, int) tuple",
+                 is_encoding ? "encoding" : "decoding", is_encoding ? "str/bytes" : "str");
+  }
+  std::int64_t position = TRY(to_int64(vm, answer.as<Tuple>()->at(1)));
+  if (position < 0) position += length;
+  if (position < 0 || position > length)
+    return raise(vm, Error::IndexError, "position {} from error handler out of bounds", position);
+  return Recovery{replacement, position};
 }
 
 class Encoder {
  public:
   Encoder(Vm& vm, const Codec& codec, Str* text, std::string_view errors)
-      : vm_(vm), codec_(codec), text_(text), errors_(errors) {}
+      : vm_(vm), codec_(codec), text_(text), errors_(errors), charge_(vm) {}
 
   Bytes* run() {
-    constexpr std::size_t longest_encoding = 64;  // of one character, or of what stands in for it
-    Charge charge(vm_);
-    const auto reserve = [&](std::size_t size) -> bool {
-      if (size > largest_cell) MUST(charge.request(size));
-      bytes_.reserve(size);
-      return true;
-    };
     MUST(reserve(static_cast<std::size_t>(text_->length) * codec_.unit_size() + 2 * longest_encoding));
     if (codec_.has_byte_order_mark) write(byte_order_mark);
-    for (std::int64_t index = 0; index < text_->length; ++index) {
-      MUST(poll(vm_));
-      if (bytes_.capacity() - bytes_.size() < longest_encoding) MUST(reserve(2 * bytes_.capacity()));
+    for (std::int64_t index = 0; index < text_->length;) {
+      MUST(make_room());
       if (can_encode(text_->at(index))) {
-        write(text_->at(index));
+        write(text_->at(index++));
       } else {
-        MUST(handle_error(index));
+        index = TRY(handle_error(index));
       }
     }
     MUST(check_text_size(vm_, std::ssize(bytes_)));
@@ -118,6 +130,19 @@ class Encoder {
   }
 
  private:
+  static constexpr std::size_t longest_encoding = 64;  // of one character, or of what a built-in handler makes of it
+
+  bool reserve(std::size_t size) {
+    if (size > largest_cell) MUST(charge_.request(size));
+    bytes_.reserve(size);
+    return true;
+  }
+
+  bool make_room() {
+    MUST(poll(vm_));
+    return bytes_.capacity() - bytes_.size() >= longest_encoding || reserve(2 * bytes_.capacity());
+  }
+
   bool can_encode(char32_t character) const {
     if (character < 0x80) return true;
     if (codec_.is_unicode()) return !unicode::is_surrogate(character) || errors_ == "surrogatepass";
@@ -156,7 +181,8 @@ class Encoder {
     write_unit(character);
   }
 
-  bool handle_error(std::int64_t index) {
+  // Gives the index from which to go on.
+  Result<std::int64_t> handle_error(std::int64_t index) {
     const char32_t character = text_->at(index);
     std::string replacement;
     if (errors_ == "replace") {
@@ -168,26 +194,48 @@ class Encoder {
     } else if (errors_ == "surrogateescape" && character - 0xDC80 < 0x80 && codec_.unit_size() == 1) {
       write_unit(character);
     } else if (errors_ != "ignore") {
-      return may_raise(errors_) ? fail(index) : raise_unknown_handler(vm_, errors_);
+      return ask_handler(index);
     }
     for (const char ascii : replacement) write(static_cast<char32_t>(ascii));
-    return true;
+    return index + 1;
   }
 
-  Failure fail(std::int64_t start) {
+  Result<std::int64_t> ask_handler(std::int64_t index) {
+    const Value error = TRY(error_at(index));
+    const auto [replacement, position] = TRY(recover(vm_, errors_, error, text_->length, true));
+    const Text text = text_of(replacement);
+    const bool is_encoded = replacement.is<Bytes>();
+    if (is_encoded && static_cast<std::size_t>(text.length) % codec_.unit_size() != 0)
+      return raise_exception(vm_, error.as<Exception>());
+    for (std::int64_t place = 0; place < text.length; ++place) {
+      MUST(make_room());
+      const char32_t item = text.at(place);
+      if (is_encoded) {
+        bytes_ += static_cast<char>(item);
+      } else if (codec_.is_unicode() ? item < 0x80 : can_encode(item)) {
+        write(item);
+      } else {
+        return raise_exception(vm_, error.as<Exception>());
+      }
+    }
+    return position;
+  }
+
+  Value error_at(std::int64_t start) {
     std::int64_t end = start + 1;
     while (codec_.unit_size() == 1 && end < text_->length && !can_encode(text_->at(end))) ++end;
     const char* reason = codec_.is_unicode()           ? "surrogates not allowed"
                          : codec_.form == Form::ascii  ? "ordinal not in range(128)"
                          : codec_.form == Form::latin1 ? "ordinal not in range(256)"
                                                        : "character maps to <undefined>";
-    return raise_codec_error(vm_, Error::UnicodeEncodeError, codec_.name, text_, start, end, reason);
+    return new_codec_error(vm_, Error::UnicodeEncodeError, codec_.name, text_, start, end, reason);
   }
 
   Vm& vm_;
   const Codec& codec_;
   Str* text_;
   std::string_view errors_;
+  Charge charge_;
   std::string bytes_;
 };
 
@@ -232,12 +280,24 @@ Decoded read_hex_escape(std::string_view bytes, std::size_t size, const char* if
   return {code, size, code > unicode::last_code_point ? "illegal Unicode character" : nullptr};
 }
 
+constexpr const char* unknown_name = "a \\N escape with an undefined or uncommon character name is not supported";
+
+Decoded read_named_escape(std::string_view bytes) {
+  const char* const malformed = "malformed \\N character escape";
+  if (!bytes.starts_with("\\N{")) return {0, 2, malformed};
+  const std::size_t end = bytes.find('}');
+  if (end == std::string_view::npos || end == 3) return {0, std::min(end, bytes.size()), malformed};
+  const std::optional<char32_t> character = unicode::character_named(bytes.substr(3, end - 3));
+  return {character.value_or(0), end + 1, character ? nullptr : unknown_name};
+}
+
 Decoded read_escape(std::string_view bytes, bool is_raw) {
   if (bytes.size() == 1) return {'\\', 1, is_raw ? nullptr : "\\ at end of string"};
   if (bytes[1] == 'u') return read_hex_escape(bytes, 6, "truncated \\uXXXX escape");
   if (bytes[1] == 'U') return read_hex_escape(bytes, 10, "truncated \\UXXXXXXXX escape");
   if (is_raw) return {'\\', 1};
   if (bytes[1] == 'x') return read_hex_escape(bytes, 4, "truncated \\xXX escape");
+  if (bytes[1] == 'N') return read_named_escape(bytes);
   if (bytes[1] == '\n') return {no_character, 2};
   if (const std::size_t found = std::string_view("\\'\"abfnrtv").find(bytes[1]); found != std::string_view::npos)
     return {U"\\'\"\a\b\f\n\r\t\v"[found], 2};
@@ -389,6 +449,7 @@ Str* decode(Vm& vm, std::string_view bytes, std::string_view encoding, std::stri
   if (codec.form == Form::utf8)
     if (Str* text = TRY(decode_utf8(vm, rest))) return text;
   const bool allow_surrogates = errors == "surrogatepass";
+  Bytes* subject = nullptr;  // A copy to go on from after a script's handler, which may have changed the original.
   StrBuilder builder(vm);
   while (!rest.empty()) {
     MUST(poll(vm));
@@ -401,18 +462,23 @@ Str* decode(Vm& vm, std::string_view bytes, std::string_view encoding, std::stri
       rest.remove_prefix(plain);
       continue;
     }
-    if (codec.form == Form::escapes && rest.starts_with("\\N"))
-      return raise(vm, Error::NotImplementedError, "the unicode_escape codec does not support \\N escapes");
     const auto [character, size, problem] = read_character(codec, rest, allow_surrogates);
+    if (problem == unknown_name) return raise(vm, Error::NotImplementedError, unknown_name);
     if (problem == nullptr) {
       if (character != no_character) builder.append(character);
     } else if (!replace_undecodable(builder, rest.substr(0, size), errors)) {
       if (errors == "xmlcharrefreplace")
         return raise(vm, Error::TypeError, "don't know how to handle UnicodeDecodeError in error callback");
-      if (!may_raise(errors)) return raise_unknown_handler(vm, errors);
       const std::int64_t start = rest.data() - bytes.data();
-      return raise_codec_error(vm, Error::UnicodeDecodeError, codec.name, new_bytes(vm, bytes), start,
-                               start + static_cast<std::int64_t>(size), problem);
+      if (subject == nullptr) subject = new_bytes(vm, bytes);
+      const Value error = TRY(new_codec_error(vm, Error::UnicodeDecodeError, codec.name, subject, start,
+                                              start + static_cast<std::int64_t>(size), problem));
+      const auto [replacement, position] = TRY(recover(vm, errors, error, subject->length, false));
+      MUST(check_text_size(vm, builder.length() + replacement.as<Str>()->length, true));
+      builder.append(replacement.as<Str>());
+      bytes = subject->view();
+      rest = bytes.substr(static_cast<std::size_t>(position));
+      continue;
     }
     rest.remove_prefix(size);
   }

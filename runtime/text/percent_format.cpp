@@ -98,7 +98,7 @@ class PercentFormatter {
     if (take('*')) {
       const Value value = TRY(next_value());
       if (!is_int(value)) return raise(vm_, Error::TypeError, "* wants int");
-      if (int_to_int64(value, number) && number <= largest && number >= -largest) return number;
+      if (int_to_int64(value, number) && number <= largest && number >= -largest - 1) return number;
       return raise(vm_, Error::OverflowError, "{} too big", what);
     }
     for (; unicode::is_ascii_digit(peek()); ++position_) {
@@ -128,7 +128,7 @@ class PercentFormatter {
     }
     const std::int64_t width = TRY(read_number("width", INT64_MAX));
     conversion.is_left_aligned |= width < 0;
-    conversion.width = std::abs(width);
+    conversion.width = width == INT64_MIN ? 0 : std::abs(width);  // In CPython its negation overflows.
     if (take('.')) conversion.precision = std::max<std::int64_t>(TRY(read_number("precision", INT32_MAX)), 0);
     if (peek() == 'h' || peek() == 'l' || peek() == 'L') ++position_;
     if (position_ == pattern_.length) return raise(vm_, Error::ValueError, "incomplete format");

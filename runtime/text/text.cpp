@@ -1,4 +1,4 @@
-// Searching, slicing, repeating and quoting any kind of text.
+// Searching, slicing and repeating any kind of text.
 #include "runtime/text/text.h"
 
 #include <cwchar>
@@ -229,35 +229,6 @@ void append_hex_escape(std::string& ascii, char32_t character) {
   const int digits = character <= 0xFF ? 2 : character <= 0xFFFF ? 4 : 8;
   ascii += digits == 2 ? "\\x" : digits == 4 ? "\\u" : "\\U";
   for (int shift = 4 * (digits - 1); shift >= 0; shift -= 4) ascii += "0123456789abcdef"[character >> shift & 15];
-}
-
-void append_quoted(StrBuilder& builder, const Text& text) {
-  const auto holds = [&](char32_t character) { return find_character(text, character, 0, text.length) >= 0; };
-  const char32_t quote = holds('\'') && !holds('"') ? '"' : '\'';
-  // A bytearray escapes apostrophes even between double quotes.
-  const char32_t escaped_quote = text.layout == Layout::bytearray ? '\'' : quote;
-  if (!text.is_str()) builder.append('b');
-  builder.append(quote);
-  std::int64_t written = 0;
-  for (std::int64_t index = 0; index < text.length; ++index) {
-    const char32_t character = text.at(index);
-    const bool is_printable = character - ' ' < 95 || (text.is_str() && unicode::is_printable(character));
-    if (is_printable && character != escaped_quote && character != '\\') continue;
-    text.append_to(builder, written, index);
-    written = index + 1;
-    if (is_printable) {
-      builder.append('\\');
-      builder.append(character);
-    } else if (character == '\n' || character == '\r' || character == '\t') {
-      builder.append_latin1(character == '\n' ? "\\n" : character == '\r' ? "\\r" : "\\t");
-    } else {
-      std::string escape;
-      append_hex_escape(escape, character);
-      builder.append_latin1(escape);
-    }
-  }
-  text.append_to(builder, written, text.length);
-  builder.append(quote);
 }
 
 }  // namespace viper

@@ -108,7 +108,5 @@ void trace_text_iterator(Object* self, Tracer& tracer);
 
 // Appends the shortest of \xhh, \uhhhh and \Uhhhhhhhh that fits.
 void append_hex_escape(std::string& ascii, char32_t character);
-// Appends a str or bytes literal, quotes included, as `repr` writes it.
-void append_quoted(StrBuilder& builder, const Text& text);
 
 }  // namespace viper

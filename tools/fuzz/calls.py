@@ -20,8 +20,8 @@ ADDRESS = re.compile(r"0x[0-9a-f]{8,}(?=>|;)")
 # One seed in this many runs each call several times under the JIT, so that its fast paths see the odd arguments too.
 COMPILED_EVERY = 10
 COMPILED: Mode = ("--jit=eager",)
-# Below the limit on the process, so that a vast repetition is a MemoryError on both sides.
-MEMORY_LIMIT = "--memory-limit=1G"
+# Just below the limit on the process, so that a vast repetition fits on both sides or on neither.
+MEMORY_LIMIT = "--memory-limit=1900M"
 
 
 @dataclass(frozen=True)

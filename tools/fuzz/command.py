@@ -41,9 +41,13 @@ def chosen_vjit(options: argparse.Namespace) -> Path:
     return vjit
 
 
+def add_jobs_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=positive, default=CORES, metavar="N", help="(default: one for each core)")
+
+
 def add_campaign_options(parser: argparse.ArgumentParser, seeds: str) -> None:
     parser.add_argument("--seeds", type=seed_range, default=seeds, metavar="A-B", help=f"(default: {seeds})")
-    parser.add_argument("--jobs", type=positive, default=CORES, metavar="N", help="(default: one for each core)")
+    add_jobs_option(parser)
 
 
 def add_comparison(parser: argparse.ArgumentParser, choose: Callable[[argparse.Namespace], Path],
@@ -80,11 +84,12 @@ def add_parsers(subcommands: Subcommands) -> None:
     def action(options: argparse.Namespace) -> bool:
         if not set(options.targets) <= set(TARGETS):
             raise Failure(f"choose from {', '.join(TARGETS)}")
-        return fuzz_parsers(options.targets or list(TARGETS), options.seconds, FINDINGS)
+        return fuzz_parsers(options.targets or list(TARGETS), options.seconds, options.jobs, FINDINGS)
 
     parser = subcommands.add_parser("parsers", help="run libFuzzer on the parsers, under ASan and UBSan")
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"any of {', '.join(TARGETS)} (default: all)")
     parser.add_argument("--seconds", type=positive, default=60, metavar="N", help="for each target (default: 60)")
+    add_jobs_option(parser)
     parser.set_defaults(action=action)
 
 

@@ -2,7 +2,9 @@
 
 import os
 import re
+import shlex
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import packages
@@ -12,6 +14,11 @@ from project import short_name
 HERE = Path(__file__).parent
 TARGETS = ("source", "format", "regex", "json", "struct", "trace")
 OPTIONS = ("-DCMAKE_CXX_COMPILER=clang++-19", "-DVJIT_SANITIZE=ON", "-DVJIT_LIBFUZZER=ON")
+
+
+def report(text: str) -> None:
+    """Prints in one piece, since targets run side by side."""
+    print(text + "\n", end="", flush=True)
 
 
 def prepare_corpus(target: str, corpus: Path) -> Path:
@@ -35,19 +42,22 @@ def run_target(directory: Path, target: str, seconds: int, findings: Path) -> bo
               f"--target={target}", "-detect_leaks=0"]
     command = [*replay, f"-dict={dictionary}", f"-max_total_time={seconds}", "-max_len=2048", "-timeout=30",
                f"-artifact_prefix={findings}/{target}-", str(corpus)]
-    print(f"{target}: running for {seconds} s", flush=True)
+    report(f"{target}: running for {seconds} s")
     done = subprocess.run(command, cwd=directory.parent, stdin=subprocess.DEVNULL, capture_output=True,
                           errors="replace", env={"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ})
     progress = list(re.finditer(r"^#(\d+)\t\w+ +cov: (\d+).*\n", done.stderr, re.MULTILINE))
     if done.returncode == 0:
-        print(f"{target}: {progress[-1][1]} inputs, {progress[-1][2]} edges, no fault")
+        report(f"{target}: {progress[-1][1]} inputs, {progress[-1][2]} edges, no fault")
         return True
-    print(done.stderr[progress[-1].end() if progress else 0:])
-    print(f"{target}: FAULT. Replay it with {' '.join(replay)} FILE")
+    details = done.stderr[progress[-1].end() if progress else 0:]
+    saved = re.search(r"Test unit written to (.*)", details)
+    replay.append(short_name(Path(saved[1])) if saved else short_name(corpus))
+    report(f"{details}\n{target}: FAULT. Replay it with {shlex.join(replay)}")
     return False
 
 
-def fuzz_parsers(targets: list[str], seconds: int, findings: Path) -> bool:
+def fuzz_parsers(targets: list[str], seconds: int, jobs: int, findings: Path) -> bool:
     packages.require(packages.LIBFUZZER)
     directory = build_variant("libfuzzer", OPTIONS, "vjit_fuzz_parsers")
-    return all([run_target(directory, target, seconds, findings) for target in targets])
+    with ThreadPoolExecutor(jobs) as pool:
+        return all(list(pool.map(lambda target: run_target(directory, target, seconds, findings), targets)))

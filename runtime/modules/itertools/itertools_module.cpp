@@ -45,7 +45,11 @@ Value construct_count(Vm& vm, Class* type, Arguments arguments) {
 
 Str* count_repr(Vm& vm, Value self) {
   const auto* count = self.as<Count>();
-  Str* next = TRY(repr_of(vm, count->next));
+  // CPython 3.11 takes this one number to mean that the true count is kept elsewhere, and finds nothing there.
+  std::int64_t number = 0;
+  const bool is_lost =
+      is_int_one(count->step) && is_int(count->next) && int_to_int64(count->next, number) && number == INT64_MAX;
+  Str* next = is_lost ? new_str(vm, "<NULL>") : TRY(repr_of(vm, count->next));
   if (is_int_one(count->step)) return format_message(vm, "{}({})", {name_for_repr(vm, self), next});
   return format_message(vm, "{}({}, {})", {name_for_repr(vm, self), next, TRY(repr_of(vm, count->step))});
 }

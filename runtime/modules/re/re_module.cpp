@@ -209,6 +209,11 @@ void trace_pattern(Object* self, Tracer& tracer) {
   if (pattern->matcher != nullptr) pattern->matcher->trace(tracer);
 }
 
+Value reduce_pattern(Vm& vm, Arguments arguments) {
+  const Tuple* recipe = new_tuple(vm, {arguments[0].as<Pattern>()->source, flags_of(vm, arguments[0])});
+  return new_tuple(vm, {TRY(import_attribute(vm, "re", "compile")), recipe});
+}
+
 constexpr FunctionSpec pattern_methods[]{
     {"search(string, pos=, endpos=)", find_one<Anchoring::search>},
     {"match(string, pos=, endpos=)", find_one<Anchoring::match>},
@@ -221,6 +226,7 @@ constexpr FunctionSpec pattern_methods[]{
     {"subn(repl, string, count=)", subn},
     {"__copy__()", return_self},
     {"__deepcopy__(memo, /)", return_self},
+    {"__reduce__()", reduce_pattern},
 };
 
 constexpr PropertySpec pattern_properties[]{

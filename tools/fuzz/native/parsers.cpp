@@ -40,17 +40,18 @@ void read_trace(std::string_view text) {
     fail("this does not read back as it was printed: " + again.error + "\n" + printed);
 }
 
-// The JIT is off, since what it does depends on earlier inputs. The limits stop a format from asking for gigabytes.
+// The JIT is off, since what it does depends on earlier inputs. Only a pattern may rightly take exponential time, so
+// only that target has a time limit; any other that runs long is a hang for libFuzzer to report.
 void run_script(std::string_view input) {
   static vjit::Vm vm = [] {
-    vjit::Vm made({.time_limit = 2s, .memory_limit = 64 << 20, .jit = vjit::Jit::off});
+    vjit::Vm made({.time_limit = flags.target == "regex" ? 1s : 0s, .memory_limit = 64 << 20, .jit = vjit::Jit::off});
     made.run_file(flags.script);
     return made;
   }();
   try {
     vm.call<void>(flags.target, vjit::Bytes{std::string(input)});
   } catch (const vjit::Error& error) {
-    if (error.status() != vjit::Status::time_limit && error.status() != vjit::Status::out_of_memory) fail(error.what());
+    if (error.status() != vjit::Status::time_limit) fail(error.what());
   }
 }
 
