@@ -3,7 +3,6 @@
 
 #include <alloca.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstring>
@@ -12,6 +11,7 @@
 #include "interp/compiled_entry.h"
 #include "interp/frameless_call.h"
 #include "interp/import.h"
+#include "runtime/gc/system_memory.h"
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/generator.h"
 #include "runtime/objects/str.h"
@@ -26,9 +26,8 @@ constexpr std::size_t frame_stack_reserve = std::size_t{8} << 20;
 
 // Only address space: pages appear as they are touched.
 std::span<char> reserve_frame_stack(std::size_t memory_limit) {
-  std::size_t size = std::min(memory_limit, std::size_t{1} << 30);
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA})
-    if (rlimit allowed{}; getrlimit(resource, &allowed) == 0) size = std::min(size, allowed.rlim_cur / 16);
+  std::size_t size = std::min({memory_limit, std::size_t{1} << 30, address_space_allowed() / 16});
+
   for (; size >= frame_stack_step; size /= 4) {
     const std::size_t whole = size + 2 * frame_stack_step + frame_stack_reserve;
     void* start = mmap(nullptr, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -62,7 +62,7 @@ class Driver final : public Accelerator {
         backend_(vm, {on_exit, call_interpreted, finish_interpreted}, options.stress_guards),
         cache_(vm, backend_, statistics) {
     cache_.threshold = threshold = options.threshold;
-    backend_.code_limit = static_cast<std::size_t>(options.code_limit);
+    backend_.code_limit = std::min(static_cast<std::size_t>(options.code_limit), address_space_allowed() / 16);
     if (options.stress_guards) restart_stress();
   }
 

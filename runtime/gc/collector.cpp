@@ -1,6 +1,5 @@
 #include "runtime/gc/collector.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,6 +24,8 @@ constexpr std::size_t smallest_nursery = mebibyte;
 constexpr std::size_t largest_nursery = 8 * mebibyte;
 constexpr std::size_t smallest_major = 8 * mebibyte;
 constexpr std::size_t stressed_nursery = std::size_t{16} << 10;
+constexpr std::size_t most_pending = 1024;
+constexpr int most_nested_drains = 16;
 
 // How many references a remembered object would have traced, for those that can be huge.
 std::size_t width_of(const Object* object) {
@@ -103,7 +104,20 @@ void Tracer::mark(Object* object) {
     block->mark(Block::offset_of(object));
   }
   object->gc_flags = (flags & GcFlag::large) | GcFlag::old | GcFlag::needs_barrier;
-  if (object->layout != Layout::buffer) pending_.push_back(object);
+  if (object->layout == Layout::buffer) return;
+  pending_.push_back(object);
+  // Otherwise a wide container would list all its items at once, when memory may be short, and out of the cache.
+  if (pending_.size() >= most_pending && drains_running_ < most_nested_drains) drain();
+}
+
+void Tracer::drain() {
+  ++drains_running_;
+  while (!pending_.empty()) {
+    Object* object = pending_.back();
+    pending_.pop_back();
+    trace_object(vm_, object, *this);
+  }
+  --drains_running_;
 }
 
 // Without a limit from the host, refuse what the machine could never hold: the allocator would grant it all the same.
@@ -113,9 +127,7 @@ Collector::Collector(Vm& owner)
       nursery_bytes_(smallest_nursery),
       next_major_bytes_(smallest_major) {
   // The other half is for the program, its stacks, the allocators' slack and the collector's own lists.
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA})
-    if (rlimit allowed{}; getrlimit(resource, &allowed) == 0 && allowed.rlim_cur / 2 < limit)
-      set_limit(allowed.rlim_cur / 2);
+  if (const std::size_t half = address_space_allowed() / 2; half < limit) set_limit(half);
 }
 
 void Collector::set_limit(std::size_t bytes) {
@@ -174,14 +186,6 @@ void Collector::remember_store(Object* owner, Object* target) {
   return found;
 }
 
-void Collector::drain() {
-  while (!tracer_.pending_.empty()) {
-    Object* object = tracer_.pending_.back();
-    tracer_.pending_.pop_back();
-    trace_object(vm, object, tracer_);
-  }
-}
-
 void Collector::check_barriers() {
   tracer_.major_ = false;
   space.for_each_marked([&](Object* object) {
@@ -200,7 +204,7 @@ void Collector::handle_the_dead(bool major) {
     if (!is_finished_generator(object)) finalizer_queue.push_back(object);
   });
   for (std::size_t index = queued; index < finalizer_queue.size(); ++index) tracer_.visit(finalizer_queue[index]);
-  drain();
+  tracer_.drain();
   if (finalizer_queue.size() != queued) vm.execution.request_poll(PollReason::finalizers);
 
   std::erase_if(weak_holders, [](Object* holder) { return !Heap::is_live(holder); });
@@ -234,16 +238,13 @@ void Collector::collect(bool major) {
   remembered_.clear();
   store_counts_.fill({});
   for (const HeldBuffer& buffer : held_buffers) {
-    for (std::size_t index = 0; index < buffer.is_item.size(); ++index) {
-      if (!buffer.is_item[index]) continue;
-      tracer_.visit(Value::from_bits(buffer.words[index]));
-      drain();  // At once, so that the list of objects to visit stays short.
-    }
+    for (std::size_t index = 0; index < buffer.is_item.size(); ++index)
+      if (buffer.is_item[index]) tracer_.visit(Value::from_bits(buffer.words[index]));
   }
   for (Object* object : ambiguous_roots) tracer_.mark(object);
   for (Object* object : finalizer_queue) tracer_.mark(object);
   vm.trace_roots(tracer_, major);
-  drain();
+  tracer_.drain();
 
   handle_the_dead(major);
   plan_next_collection(major);

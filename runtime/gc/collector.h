@@ -61,12 +61,12 @@ class Collector {
 
   std::vector<Object*> find_ambiguous_roots(bool major);
   void scan_ambiguous(std::span<const std::uint64_t> words, std::vector<Object*>& found);
-  void drain();
+
   void check_barriers();
   void handle_the_dead(bool major);
   void plan_next_collection(bool major);
 
-  Tracer tracer_;
+  Tracer tracer_{vm};
   std::vector<Object*> remembered_;
   std::array<StoreCount, 16> store_counts_{};
   std::size_t nursery_bytes_;

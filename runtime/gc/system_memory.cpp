@@ -2,6 +2,9 @@
 
 #include <mimalloc.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <algorithm>
 
 #include <cstdint>
 #include <cstdlib>
@@ -95,6 +98,13 @@ void SystemMemory::try_to_recover() {
   if (!is_exhausted_ || !would_grant(ballast_size + size_needing_ballast)) return;
   is_exhausted_ = false;
   note_taken(0);
+}
+
+std::size_t address_space_allowed() {
+  std::size_t least = ~std::size_t{0};
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA})
+    if (rlimit allowed{}; getrlimit(resource, &allowed) == 0) least = std::min(least, allowed.rlim_cur);
+  return least;
 }
 
 }  // namespace viper

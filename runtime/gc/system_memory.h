@@ -42,4 +42,7 @@ class SystemMemory {
   bool is_exhausted_ = false;
 };
 
+// What the resource limits of the process let it map in all.
+std::size_t address_space_allowed();
+
 }  // namespace viper

@@ -9,6 +9,8 @@ namespace viper {
 
 class Tracer {
  public:
+  explicit Tracer(Vm& vm) : vm_(vm) {}
+
   // Immediates, the empty value and null pointers are all fine.
   void visit(Value value) {
     if (value.is_object()) mark(value.as_object());
@@ -24,8 +26,12 @@ class Tracer {
  private:
   friend class Collector;
   void mark(Object* object);
+  void drain();
 
+  Vm& vm_;
   std::vector<Object*> pending_;
+  int drains_running_ = 0;
+
   bool major_ = false;
   Object* owner_under_check_ = nullptr;  // when stress testing: an old object that must hold nothing young
 };
