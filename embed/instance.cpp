@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "runtime/gc/stack_wiping.h"
 #include "runtime/objects/module.h"
 
 using namespace viper;
@@ -141,6 +142,18 @@ vjit_status enter_nested(vjit_vm& api, Access access, ErasedBody run, const void
   return status;
 }
 
+// The next call would find words on the stacks that still point at whatever filled the memory, and so keep it.
+vjit_status collect_between_calls(vjit_vm& api, vjit_status status) {
+  const HostCall call(*api.machine);
+  wipe_unused_stack(api.vm().execution);
+  try {
+    api.vm().heap.collect(true);
+    return status;
+  } catch (const std::bad_alloc&) {
+    return abandon(api);
+  }
+}
+
 template <class Action>
 void from_any_thread(vjit_vm* api, Action action) {
   if (api == nullptr) return;
@@ -167,6 +180,8 @@ int Output::write(Stream stream, std::string_view bytes) {
   return error_number;
 }
 
+void Output::note_lack_of_memory() { owner_.host.has_chores = owner_.host.has_lacked_memory = true; }
+
 void note_reentry(vjit_vm& api) {
   if (HostFunction* running = api.running_function(); running != nullptr && running->direct != nullptr)
     running->note_reentry(api.vm());
@@ -179,6 +194,9 @@ vjit_status enter_erased(vjit_vm* api, Access access, ErasedBody run, const void
 }
 
 vjit_status do_chores(vjit_vm& api, vjit_status status) {
+  if (std::exchange(api.host.has_lacked_memory, false) && api.state == State::open)
+    status = collect_between_calls(api, status);
+
   api.host.has_chores = false;
   if (api.state == State::closing) {
     close(api);

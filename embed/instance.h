@@ -23,6 +23,7 @@ class Output final : public Host {
   explicit Output(vjit_vm& owner) : owner_(owner) {}
   int write(Stream stream, std::string_view bytes) override;
   int flush(Stream stream) override { return console && sink == nullptr ? console->flush(stream) : 0; }
+  void note_lack_of_memory() override;
 
   std::optional<ProcessHost> console;
   vjit_sink sink = nullptr;

@@ -1,16 +1,16 @@
 // Entering the interpreter, and the stack of its frames.
 #include "interp/interpreter.h"
 
-#include <alloca.h>
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <cstring>
+
 #include <utility>
 
 #include "interp/compiled_entry.h"
 #include "interp/frameless_call.h"
 #include "interp/import.h"
+#include "runtime/gc/stack_wiping.h"
 #include "runtime/gc/system_memory.h"
 #include "runtime/gc/tracer.h"
 #include "runtime/objects/generator.h"
@@ -38,16 +38,13 @@ std::span<char> reserve_frame_stack(std::size_t memory_limit) {
   return {};
 }
 
-[[gnu::noinline, gnu::no_sanitize_address]] void wipe_dead_slots(Execution& execution) {
+[[gnu::noinline]] void wipe_dead_slots(Execution& execution) {
   Frame* frame = execution.frame;
   const Prototype& prototype = frame->code->prototype();
   const std::span<const Register> live = frame->code->liveness().before(frame->code->position_of(frame->instruction));
   for (auto index = std::ssize(prototype.variable_names); index < prototype.register_count; ++index)
     if (!std::ranges::binary_search(live, index)) frame->registers()[index] = Value();
   if (execution.frames_top < execution.frames_end) std::fill(execution.frames_top, execution.frames_end, 0);
-  if (stack_position() < execution.stack_limit) return;
-  constexpr std::size_t native_bytes = 16 << 10;
-  explicit_bzero(alloca(native_bytes), native_bytes);
 }
 
 }  // namespace
@@ -136,6 +133,8 @@ Value Interpreter::call_function(Function* function, Arguments arguments) {
 Value Interpreter::resume_on_a_wiped_stack() {
   for (;;) {
     wipe_dead_slots(vm.execution);
+    wipe_unused_stack(vm.execution);
+
     const Value result = onlooker == nullptr ? dispatch<false>(false) : dispatch<true>(false);
     if (result != resume_interpreting) return result;
   }

@@ -79,6 +79,7 @@ Failure raise_key_error(Vm& vm, Value key) {
 
 Failure raise_memory_error(Vm& vm) {
   vm.tables->owes_memory_error = false;
+  if (vm.host != nullptr) vm.host->note_lack_of_memory();
   Exception* exception = new_exception(vm, exception_class(vm, Error::MemoryError), vm.empty_tuple);
   exception->flags |= for_lack_of_memory;
   return raise_exception(vm, exception);

@@ -24,6 +24,7 @@ class Host {
   // These give 0 or an errno value.
   virtual int write(Stream stream, std::string_view bytes) = 0;
   virtual int flush(Stream stream) = 0;
+  virtual void note_lack_of_memory() {}
 };
 
 struct Vm {

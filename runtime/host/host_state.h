@@ -34,6 +34,8 @@ class HostState {
   std::int32_t pins = 0;
   // There is work for when the outermost call returns.
   bool has_chores = false;
+  bool has_lacked_memory = false;  // during that call
+
   // Borrowed memory by its address, and by the Lease of its parent. It keeps nothing alive.
   std::set<std::pair<const void*, Lease*>> loans;
 

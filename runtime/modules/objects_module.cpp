@@ -1,5 +1,7 @@
 // `_objects`: what `types`, `copy`, `weakref`, `gc` and `typing` need from the object model.
 #include "runtime/engine.h"
+#include "runtime/gc/stack_wiping.h"
+
 #include "runtime/objects/class_details.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/generic_alias.h"
@@ -67,17 +69,11 @@ Value calling_module(Vm& vm, Arguments arguments) {
   return name ? name : intern(vm, "__main__");
 }
 
-// The stack is scanned conservatively, so what finished calls left in the frames to come would keep garbage alive.
-[[gnu::noinline]] void wipe_unused_stack() {
-  std::array<std::uint64_t, 512> words{};
-  asm volatile("" : : "r"(words.data()) : "memory");
-}
-
 Value collect(Vm& vm, Arguments) {
   // Finalizers may free more, and what they were given only dies in the round after.
   constexpr int most_rounds = 8;
   for (int round = 0; round < most_rounds; ++round) {
-    wipe_unused_stack();
+    wipe_unused_stack(vm.execution);
     vm.engine->collect_thoroughly();
     if (!vm.execution.poll_is_due()) break;
     MUST(handle_poll(vm));

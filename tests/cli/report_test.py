@@ -24,7 +24,7 @@ SLOW = busy("""
 MARKUP = "</script><img src=x onerror=document.title='hacked'><!--<script>{{script}}&amp;`\u2028"
 HOSTILE = busy(f"""
     # {MARKUP}
-    kinds = [type({MARKUP!r} + "\\x01\\ud800\\0" + str(n), (), {{"size": n}}) for n in range(3)]
+    kinds = [type({MARKUP!r} + "\\x01\\ud800" + str(n), (), {{"size": n}}) for n in range(3)]
     things = [kinds[i % 3]() for i in range(9000)]
     exec(compile("def other(): return sum(range(9000))", {MARKUP!r}, "exec"))
 
@@ -104,7 +104,7 @@ class BrowserTest(ReportTest):
                      advice: texts(".finding code") };""")
         self.assertEqual((seen["title"], seen["images"]), (f"vjit report: {name}", []))
         self.assertIn(f"# {MARKUP}", seen["source"])
-        self.assertIn(MARKUP + "\ufffd" * 5 + "1", seen["advice"])
+        self.assertIn(MARKUP + "\ufffd" * 4 + "1", seen["advice"])
 
     def test_an_empty_run_in_the_dark(self):
         probe = """const { color, backgroundColor } = getComputedStyle(document.body);

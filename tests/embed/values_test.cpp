@@ -123,6 +123,21 @@ TEST_CASE("an endless iterable cannot fill the host's memory") {
   CHECK(STATUS(vm.eval<std::vector<int>>("itertools.repeat(1)")) == Status::out_of_memory);
 }
 
+TEST_CASE("what filled the memory is gone when the call returns") {
+  vjit::Vm vm({.memory_limit = 16 << 20});
+  vm.run(R"(
+def hoard(catches):
+    kept = []
+    try:
+        while True: kept.append("x" * 100_000)
+    except catches: return len(kept)
+)");
+  CHECK(STATUS(vm.run("hoard(KeyError)")) == Status::out_of_memory);
+  CHECK(vm.memory_used() < (2 << 20));
+  CHECK(vm.eval<int>("hoard(MemoryError)") > 100);
+  CHECK(vm.memory_used() < (2 << 20));
+}
+
 VM_TEST("objects have attributes, items and methods") {
   vm.run("class Box:\n  def scale(self, by, *, plus=0): return self.size * by + plus\nbox = Box()");
   const Value box = vm.global("box");
