@@ -40,6 +40,12 @@ Value library_contents(Vm& vm, Arguments) {
   return names;
 }
 
+Value library_source(Vm& vm, Arguments arguments) {
+  for (const EmbeddedSource& source : embedded_sources())
+    if (arguments[0].is<Str>() && str_equal(arguments[0].as<Str>(), source.path)) return new_str(vm, source.text);
+  return Value::none();
+}
+
 Value get_lazily(Vm& vm, Arguments arguments) {
   const Value name = arguments[0];
   if (!name.is<Str>())
@@ -161,6 +167,7 @@ constexpr FunctionSpec functions[]{
     {"__getattr__(name, /)", get_lazily},
     {"_getframe(depth=, /)", refuse_frames},
     {"_library_contents()", library_contents},
+    {"_library_source(path, /)", library_source},
     {"audit(event, /, *args)", give_none},  // There is no way to add a hook that would listen.
     {"displayhook(object, /)", display_hook},
     {"exc_info()", exception_info},
