@@ -136,14 +136,11 @@ class Parser {
       return;
     }
     if (name == "--sandbox") return refuse("--sandbox takes no value");
-    if (name != "--jit-stats" && name != "--time-limit" && name != "--memory-limit") return read_tuning(argument);
+    if (name != "--time-limit" && name != "--memory-limit") return read_tuning(argument);
 
-    // The value may not be the next argument: `--jit-stats script.vp` would overwrite the script.
     const std::string value = equals == std::string::npos ? "" : argument.substr(equals + 1);
     if (value.empty()) return refuse(name + " needs a value, as in " + name + "=VALUE");
-    if (name == "--jit-stats") {
-      result_.statistics_path = value;
-    } else if (name == "--time-limit") {
+    if (name == "--time-limit") {
       result_.time_limit = parse_seconds(value).value_or(0);
       if (result_.time_limit == 0) refuse(name + ": expected a positive number of seconds, not '" + value + "'");
     } else {

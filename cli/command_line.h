@@ -25,7 +25,6 @@ struct CommandLine {
   std::size_t memory_limit = 0;
   bool is_sandboxed = false;
   std::string tuning;  // the flags that the VM reads itself
-  std::string statistics_path;
   Profiling profiling;
 
   // It points into this.

@@ -1,15 +1,12 @@
 // The `vjit` command: what belongs to the process rather than to the VM, namely signals, limits and the exit status.
 
-#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <climits>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <optional>
 
 #include "cli/command_line.h"
@@ -29,30 +26,12 @@ constexpr int status_of_bad_usage = 2;
 // Signal and exit handlers take no argument, so what they need has to be global.
 struct {
   vjit_vm* vm = nullptr;
-  int statistics_file = -1;
   const Profiling* profiling = nullptr;
 } process;
 
 int refuse(const std::string& problem) {
   std::fprintf(stderr, "vjit: %s\nTry 'vjit --help' for more information.\n", problem.c_str());
   return status_of_bad_usage;
-}
-
-std::string statistics_as_json() {
-  std::vector<vjit_counter> counters(vjit_counters(process.vm, nullptr, 0));
-  vjit_counters(process.vm, counters.data(), counters.size());
-  std::string json;
-  for (const auto& [name, value, is_whole] : counters) {
-    json += (json.empty() ? "\n  \"" : ",\n  \"") + std::string(name) + "\": ";
-    json += is_whole ? std::to_string(static_cast<long long>(value)) : std::to_string(value);
-  }
-  return "{" + json + "\n}\n";
-}
-
-void write_statistics() {
-  if (process.statistics_file < 0) return;
-  const std::string json = statistics_as_json();
-  if (write(process.statistics_file, json.data(), json.size()) < 0) std::perror("vjit: cannot write the statistics");
 }
 
 void handle_signals() {
@@ -115,12 +94,6 @@ vjit_outcome run_program(const CommandLine& command) {
 }
 
 int run(CommandLine& command) {
-  if (!command.statistics_path.empty()) {
-    process.statistics_file = open(command.statistics_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (process.statistics_file < 0)
-      return refuse("--jit-stats: cannot write to '" + command.statistics_path + "': " + std::strerror(errno));
-    std::at_quick_exit(write_statistics);  // For `os._exit`.
-  }
   if (!is_checked_build) enlarge_stack();
   const vjit_options options = command.options();
   if (vjit_create(&options, &process.vm) != VJIT_OK) {
@@ -130,12 +103,11 @@ int run(CommandLine& command) {
   const char* script = command.kind == VJIT_PROGRAM_FILE ? command.target.c_str() : nullptr;
   if (const std::string problem = command.profiling.start(process.vm, script); !problem.empty()) return refuse(problem);
   process.profiling = &command.profiling;
-  std::at_quick_exit([] { process.profiling->finish(process.vm); });
+  std::at_quick_exit([] { process.profiling->finish(process.vm); });  // For `os._exit`.
   handle_signals();
 
   vjit_outcome outcome = run_program(command);
   if (!command.profiling.finish(process.vm) && outcome.exit_status == 0) outcome.exit_status = EXIT_FAILURE;
-  write_statistics();
   std::signal(SIGINT, SIG_DFL);
   // Dying of the signal itself tells a shell to stop its loop too.
   if (outcome.was_interrupted) std::raise(SIGINT);

@@ -1,7 +1,9 @@
 // The flags that show what the JIT did, and the files that they write.
 #pragma once
 
+#include <array>
 #include <cstdio>
+#include <optional>
 #include <string>
 
 #include "vjit/vjit.h"
@@ -23,15 +25,15 @@ class Profiling {
  private:
   struct Output {
     const char* flag;
-    vjit_profile_format format;
+    std::optional<vjit_profile_format> format;  // none for the counters
     std::string path{};
     std::FILE* file = nullptr;
   };
 
   unsigned tools_ = 0;
   bool prints_table_ = false;
-  Output report_{"--jit-report", VJIT_PROFILE_HTML};
-  Output folded_{"--profile-folded", VJIT_PROFILE_FOLDED};
+  std::array<Output, 3> outputs_{
+      {{"--jit-report", VJIT_PROFILE_HTML}, {"--profile-folded", VJIT_PROFILE_FOLDED}, {"--jit-stats", std::nullopt}}};
 };
 
 }  // namespace vjit::cli

@@ -144,17 +144,19 @@ class ProfileTest(CommandTest):
 
     def test_bad_flags_and_paths_are_refused_before_the_script_runs(self):
         script = self.write("main.vp", "print('ran')")
-        for flag in ("--jit-report", "--profile-folded"):
+        for flag in ("--jit-report", "--profile-folded", "--jit-stats"):
             self.assert_fails(2, f"{flag}: cannot write to 'no/out': No such file", f"{flag}=no/out", script)
             self.assert_fails(2, f"{flag}: cannot write to '.': Is a directory", f"{flag}=.", script)
             self.assert_fails(2, "it is the script", f"{flag}=./main.vp", script)
             self.assert_fails(2, f"{flag} needs a value", flag, script)
-        self.assert_fails(2, "the report goes there", "--jit-report=out", "--profile-folded=out", script)
+        for flag in ("--profile-folded", "--jit-stats"):
+            self.assert_fails(2, "--jit-report writes there", "--jit-report=out", f"{flag}=out", script)
         self.assert_fails(2, "--profile takes no value", "--profile=out", script)
         self.assert_prints("ran\n", script)
 
     def test_a_full_disk_is_an_error(self):
-        self.assert_fails(1, "cannot write to '/dev/full': No space left", "--jit-report=/dev/full", "-c", "pass")
+        for flag in ("--jit-report", "--jit-stats"):
+            self.assert_fails(1, "cannot write to '/dev/full': No space left", f"{flag}=/dev/full", "-c", "pass")
 
     def test_log(self):
         log = self.vjit("--jit-log", self.write("main.vp", """\
