@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <unordered_set>
 
 #include "jit/observer.h"
 #include "jit/profiler/routines.h"
@@ -40,6 +41,12 @@ struct Site {
   Position position;
   const Site* caller;
   auto operator<=>(const Site&) const = default;
+
+  struct Hash {
+    std::size_t operator()(const Site& site) const noexcept {
+      return word_of(site.caller) * 31 + (static_cast<Word>(site.position.routine) << 16) + site.position.instruction;
+    }
+  };
 };
 
 // What a value was while a trace was recorded. Equal ones are one object.
@@ -161,7 +168,7 @@ struct Journal {
   std::string title_of(const TraceRecord& trace) const;
 
   Routines routines;
-  std::set<Site> sites;
+  std::unordered_set<Site, Site::Hash> sites;
   std::set<SeenType> types;
   std::set<Callee> callees;
   std::deque<TraceRecord> traces;

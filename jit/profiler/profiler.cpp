@@ -134,9 +134,15 @@ class Watcher final : public Profiler, Observer, Onlooker {
     if (tools_.logs) vm_.host->write(Host::Stream::error, "[jit] " + line + "\n");
   }
 
-  const Site* site_of(const Context* context) {
+  // One step mostly has the callers of the step before, so giving that as `last` saves looking them up.
+  const Site* site_of(const Context* context, const Site* last = nullptr) {
     if (context == nullptr) return nullptr;
-    return journal_.intern({{journal_.routines.learn(context->code), context->position}, site_of(context->caller)});
+    const Site* caller = site_of(context->caller, last != nullptr ? last->caller : nullptr);
+    const bool is_same_routine =
+        last != nullptr && last->position.routine == journal_.routines.number_of(context->code);
+    const Site site{
+        {is_same_routine ? last->position.routine : journal_.routines.learn(context->code), context->position}, caller};
+    return last != nullptr && *last == site ? last : journal_.intern(site);
   }
 
   TraceRecord* record_of(const void* unit) const {
@@ -181,7 +187,7 @@ class Watcher final : public Profiler, Observer, Onlooker {
     const Busy busy(*this);
     Job& job = jobs_.back();
     Recorder& recorder = *job.recording.recorder;
-    job.recording.site = site_of(recorder.context());
+    job.recording.site = site_of(recorder.context(), job.recording.site);
     if (job.steps.empty()) job.start = job.recording.site;
     job.steps.push_back({job.recording.site, recorder.trace.size()});
     if (tools_.reports) note_types(journal_, recorder, job.steps);
