@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "interp/bytecode/primitives.h"
 #include "jit/report/adviser.h"
 #include "jit/report/expressions.h"
 
@@ -61,6 +62,18 @@ std::vector<Finding> Adviser::ranked() {
   for (auto& [key, entry] : entries_) findings.push_back(std::move(entry.finding));
   std::ranges::sort(findings, std::greater(), &Finding::ticks);
   return findings;
+}
+
+const Prototype* Adviser::class_made_at(Position position) const {
+  const Instruction& at = instruction_at(position);
+  if (at.operation != Operation::primitive || static_cast<PrimitiveId>(at.d) != PrimitiveId::build_class)
+    return nullptr;
+  const Prototype& prototype = *journal.routines[position].prototype;
+  for (std::int32_t index = position.instruction; index-- > 0;) {
+    const Instruction& earlier = prototype.instructions[index];
+    if (earlier.operation == Operation::make_function && earlier.a == at.b) return prototype.functions[earlier.d].get();
+  }
+  return nullptr;
 }
 
 std::string Adviser::expression(Position position, const std::string& otherwise) const {

@@ -18,6 +18,8 @@ class Adviser {
 
   const Instruction& instruction_at(Position position) const { return journal.routines.instruction_at(position); }
   bool is_own(const Site* site) const { return journal.routines[site->position].is_own(); }
+  // The body, if this is the instruction that makes a class.
+  const Prototype* class_made_at(Position position) const;
   // These give marked code or, if it cannot be spelt, the words in `otherwise`.
   std::string expression(Position position, const std::string& otherwise = "an operation here") const;
   std::string operand(Position position, Register source, const std::string& otherwise = "a value here") const;

@@ -16,6 +16,8 @@ class CompileAdviser {
   explicit CompileAdviser(Adviser& adviser) : adviser_(adviser), journal_(adviser.journal) {
     for (const TraceRecord& trace : journal_.traces) {
       recorded_.insert(journal_.own(trace.site));
+      if (trace.kind == Compilation::Kind::function)
+        often_called_.insert(journal_.routines[trace.site->position].prototype.get());
       // The last step of one that jumps is where it stopped.
       for (const Step& step : std::span(trace.steps).first(trace.steps.size() - (trace.decision.empty() ? 0 : 1)))
         recorded_.insert(journal_.own(step.site));
@@ -25,11 +27,12 @@ class CompileAdviser {
   }
 
   void run() {
+    for (const auto& [position, times] : adviser_.profile.own_positions) report_repeated_class(position, times);
     for (const auto& [change, invalidations] : journal_.invalidations) report_invalidations(change, invalidations);
     std::map<Position, Ticks> stretches;
     for (const auto& [position, times] : adviser_.profile.own_positions) {
       const Ticks ticks = times[Activity::interpreter];
-      if (ticks == 0) continue;
+      if (ticks == 0 || is_repeated_class(position)) continue;
       const Position start = start_of(position);
       const bool is_cold = !recorded_.contains(position) && !journal_.setbacks.contains(start) && journal_.has_jit;
       if (is_cold && is_heavy(position, times)) {
@@ -67,6 +70,27 @@ class CompileAdviser {
                  adviser_.expression(position) +
                      " runs too seldom to be compiled, so its time goes to the work that it does itself.",
                  "The JIT cannot help here. Give it less to do.", ticks);
+  }
+
+  bool is_repeated_class(Position position) const {
+    const Prototype* body = adviser_.class_made_at(position);
+    return body != nullptr && (often_called_.contains(body) || recorded_.contains(position));
+  }
+
+  void add_repeated_class(const std::string& name, Ticks ticks) {
+    adviser_.add("Repeated class", repeated_classes_.at(name),
+                 "The class " + as_code(name) + " is made anew each time that this statement runs.",
+                 "Making a class is slow, and code that was compiled for one does not fit the next. Define it once, at "
+                 "the top level.",
+                 ticks);
+  }
+
+  void report_repeated_class(Position position, const Times& times) {
+    if (!is_repeated_class(position)) return;
+    const std::string name = printable(adviser_.class_made_at(position)->name);
+    repeated_classes_[name] = position;
+    interpreted_[position.routine] -= times[Activity::interpreter];
+    add_repeated_class(name, times.total());
   }
 
   void report_invalidations(const Change& change, const Invalidations& invalidations) {
@@ -110,6 +134,10 @@ class CompileAdviser {
       for (const RoutineNumber victim : invalidations.victims) ticks += std::exchange(interpreted_[victim], 0);
       victims_.insert(invalidations.victims.begin(), invalidations.victims.end());
     }
+    // Each new class goes through its first changes again.
+    const std::string& owner = change.sort == field_type ? change.owner : change.name;
+    const bool is_of_class = change.sort == field_type || change.sort == shape || change.sort == type;
+    if (is_of_class && repeated_classes_.contains(owner)) return add_repeated_class(owner, ticks);
     adviser_.add(change.sort == field_type || change.sort == name_type ? "Changing type" : "Invalidation",
                  invalidations.position,
                  text + ". That threw away compiled code " + times_text(invalidations.count) + ".", remedy, ticks);
@@ -171,6 +199,8 @@ class CompileAdviser {
   Adviser& adviser_;
   const Journal& journal_;
   std::set<Position> recorded_;
+  std::set<const Prototype*> often_called_;
+  std::map<std::string, Position> repeated_classes_;
   std::map<RoutineNumber, Ticks> interpreted_;  // that no finding has claimed
   std::set<RoutineNumber> victims_;
 };

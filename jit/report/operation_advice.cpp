@@ -28,6 +28,8 @@ class OperationAdviser {
       position_ = journal_.own(step_->site);
       // What a library function does is not the script's to change. Its whole time is one finding.
       if (!journal_.routines[journal_.visible(step_->site)].is_own()) continue;
+      // So is the making of a class.
+      if (defines_member(position_) || adviser_.class_made_at(position_) != nullptr) continue;
       ticks_ = operation.times.total() + filling_ticks[index];
       if (operation.opcode == Opcode::allocate) report_allocation(trace_.escapes.at(static_cast<std::int32_t>(index)));
       if (operation.opcode == Opcode::call) report_helper(*operation.helper);
@@ -49,6 +51,10 @@ class OperationAdviser {
     return operand < step_->operands.size() ? step_->operands[operand].type->name : "";
   }
   bool is_own() const { return adviser_.is_own(step_->site); }
+  bool defines_member(Position position) const {
+    const Instruction& at = adviser_.instruction_at(position);
+    return at.operation == Operation::set_item && adviser_.operand(position, at.a) == as_code(".namespace");
+  }
   std::string subject() const {
     return is_own() ? adviser_.expression(position_)
                     : "an operation inside " + adviser_.expression(position_, "a builtin here");
@@ -58,6 +64,7 @@ class OperationAdviser {
   std::string destination(const Site* site) const {
     const Position position = journal_.own(site);
     const Instruction& at = adviser_.instruction_at(position);
+    if (defines_member(position)) return "stored in the class";
     switch (at.operation) {
       case Operation::set_item: return "stored in " + adviser_.operand(position, at.a, "a container");
       case Operation::list_append: return "stored in the list that is being built";
@@ -179,12 +186,15 @@ class OperationAdviser {
       add("Copying",
           subject() + " copies both sides into a new " + as_code(helper.name == "concatenate" ? "str" : type_name(0)) +
               " each time.",
-          "To build a long one piece by piece, append the pieces to a list, and join or convert it once at the end.");
+          type_name(0) == "list" ? "To make a list longer, use `append` or `+=`, which copy only what is added."
+                                 : "To build a long one piece by piece, append the pieces to a list, and join or "
+                                   "convert it once at the end.");
     } else if (operation == Operation::get_slice && (is_sequence || type_name(0) == "str")) {
       add("Copying", subject() + " copies that part of the " + as_code(type_name(0)) + " each time.",
-          "If the part is long, keep an index into the original instead.");
+          "Keep an index into the original instead.");
     } else if ((operation == Operation::contains || operation == Operation::jump_if_contains) &&
-               (type_name(1) == "list" || type_name(1) == "tuple")) {
+               (type_name(1) == "list" || type_name(1) == "tuple" || type_name(1) == "dict_values" ||
+                type_name(1) == "deque")) {
       add("Linear search", subject() + " compares with the items of a " + as_code(type_name(1)) + " one by one.",
           "A `set` or a `dict` finds an item at once, however many it holds.");
     } else {
@@ -205,8 +215,12 @@ class OperationAdviser {
           "both ends.";
     if (is_on_list && (callee == "index" || callee == "count" || callee == "remove"))
       remedy = "This searches the list item by item. A `dict` or a `set` finds an item at once.";
-    if (const std::string call = adviser_.expression(position_);
-        is_call_of(call, "eval") || is_call_of(call, "exec") || is_call_of(call, "compile"))
+    const std::string call = adviser_.expression(position_);
+    if ((is_on_list && callee == "sort") || is_call_of(call, "sorted"))
+      remedy =
+          "If the same items are sorted again and again, sort them once, or keep them in order as they come: `heapq` "
+          "gives the smallest, and `bisect.insort` keeps a whole list sorted.";
+    if (is_call_of(call, "eval") || is_call_of(call, "exec") || is_call_of(call, "compile"))
       remedy =
           "Source text is compiled anew at each call. Make a function of it once, outside the loop, and call that.";
     add("Builtin",
@@ -263,8 +277,14 @@ class OperationAdviser {
 void advise_on_operations(Adviser& adviser) {
   for (const TraceRecord& trace : adviser.journal.traces) OperationAdviser(adviser, trace).run();
   for (const auto& [position, ticks] : adviser.profile.library_calls) {
-    adviser.add("Library call", position, adviser.expression(position) + " spends its time in the standard library.",
-                "Call it less often or on less data, or write out just the part of its work that you need.", ticks);
+    const std::string call = adviser.expression(position);
+    const bool makes_class = is_call_of(call, "namedtuple") || is_call_of(call, "collections.namedtuple") ||
+                             call.find("(class ...)") != std::string::npos;
+    adviser.add("Library call", position, call + " spends its time in the standard library.",
+                makes_class
+                    ? "Each call sets up a new class, which is slow. Make each class once, at the top level."
+                    : "Call it less often or on less data, or write out just the part of its work that you need.",
+                ticks);
   }
 }
 

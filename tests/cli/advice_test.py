@@ -223,6 +223,41 @@ class AdviceTest(ReportTest):
                     i += Box.size  # here
             """)
 
+    def test_class_statement_in_a_hot_function(self):
+        source = busy("""
+            def parse(number):
+                class Reading:  # here
+                    def __init__(self, sensor, value):
+                        self.sensor = sensor
+                        self.value = value
+
+                return Reading(number % 16, number * 0.5)
+
+            def work():
+                for number in range(2000):
+                    parse(number)
+            """)
+        (line, text, share), *others = self.advice(source)
+        self.assertEqual(line, line_of(source))
+        self.assertIn("The class `Reading` is made anew", text)
+        self.assertTrue(0.5 < share <= 1, share)
+        self.assertEqual([other for _, other, _ in others if "gains or loses" in other or ".namespace" in other], [])
+
+    def test_remedies_fit_the_operation(self):
+        for statement, remedy in {"items.sort()": "heapq", "sorted(items)": "heapq", "items + [i]": "append\x01 or",
+                                  "-1 in table.values()": "finds an item at once",
+                                  "namedtuple('Pair', 'a b')": "each class once"}.items():
+            with self.subTest(statement):
+                finding = self.report_data(busy(f"""
+                    from collections import namedtuple
+                    items, table = list(range(5000)), dict.fromkeys(range(5000), 0)
+
+                    def work():
+                        for i in range(500):
+                            {statement}
+                    """))["advice"][0]
+                self.assertIn(remedy, finding["remedy"])
+
     def test_loop_that_cannot_be_recorded(self):
         names = [f"v{n}" for n in range(1100)]
         self.assert_advises("This loop was not compiled, because it has too many variables.", f"""
