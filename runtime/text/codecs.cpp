@@ -4,6 +4,7 @@
 #include "runtime/gc/charge.h"
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
+#include "runtime/objects/function.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/module.h"
 #include "runtime/objects/tuple.h"
@@ -56,7 +57,8 @@ constexpr Codec codecs[] = {
 
 constexpr char32_t byte_order_mark = 0xFEFF;
 
-const Codec* find_codec(Vm& vm, std::string_view encoding) {
+// Null if it is not built in.
+const Codec* find_codec(std::string_view encoding) {
   if (encoding == "utf-8") return &codecs[0];
   std::string key = " ";
   for (const char character : encoding) {
@@ -71,7 +73,15 @@ const Codec* find_codec(Vm& vm, std::string_view encoding) {
   key += ' ';
   for (const Codec& codec : codecs)
     if (std::string_view(codec.aliases).find(key) != std::string_view::npos) return &codec;
-  return raise(vm, Error::LookupError, "unknown encoding: {}", encoding);
+  return nullptr;
+}
+
+template <typename Converted>
+Converted* convert_by_script(Vm& vm, Value subject, std::string_view encoding, std::string_view errors) {
+  const Value convert = TRY(hidden_function(vm, "script_codecs", "convert"));
+  const Value result = TRY(call(vm, convert, {subject, new_str(vm, encoding), new_str(vm, errors)}));
+  if (result.is<Converted>()) return result.as<Converted>();
+  return raise(vm, Error::TypeError, "the '{}' codec returned {}", encoding, type_name(vm, result));
 }
 
 Value new_codec_error(Vm& vm, Error error, const char* codec, Value subject, std::int64_t start, std::int64_t end,
@@ -426,7 +436,9 @@ Result<CodecChoice> choose_codec(Vm& vm, const char* function, Value encoding, V
 }
 
 Bytes* encode(Vm& vm, Str* text, std::string_view encoding, std::string_view errors) {
-  const Codec& codec = *TRY(find_codec(vm, encoding));
+  const Codec* found = find_codec(encoding);
+  if (found == nullptr) return convert_by_script<Bytes>(vm, text, encoding, errors);
+  const Codec& codec = *found;
   MUST(check_text_size(vm, text->length));
   if (codec.form == Form::latin1 ? !text->is_wide() : codec.leaves_ascii_alone() && is_ascii(text))
     return new_bytes(vm, text->latin1());
@@ -439,7 +451,9 @@ Bytes* encode(Vm& vm, Str* text, std::string_view encoding, std::string_view err
 
 Str* decode(Vm& vm, std::string_view bytes, std::string_view encoding, std::string_view errors) {
   if (bytes.empty()) return vm.empty_str;
-  Codec codec = *TRY(find_codec(vm, encoding));
+  const Codec* found = find_codec(encoding);
+  if (found == nullptr) return convert_by_script<Str>(vm, TRY(new_bytes(vm, bytes)), encoding, errors);
+  Codec codec = *found;
   MUST(check_text_size(vm, std::ssize(bytes)));
   if (codec.form == Form::latin1 || (codec.leaves_ascii_alone() && is_ascii(bytes))) return new_latin1_str(vm, bytes);
 
