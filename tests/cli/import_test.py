@@ -138,6 +138,23 @@ class ImportTest(CommandTest):
             self.assert_fails(1, f"{name} is not supported", "-c", f"from helper import *; {use}")
         self.assert_fails(1, "No module named 'socket': it is not supported", "-c", "import helper, socket")
 
+    def test_a_mock_can_claim_to_be_a_coroutine_function(self):
+        self.write("helper.py", """\
+            import asyncio
+            class Mock:
+                _is_coroutine = asyncio.coroutines._is_coroutine
+            answers = asyncio.iscoroutinefunction(Mock()), asyncio.iscoroutinefunction(object())
+            """)
+        self.check("import helper; print(helper.answers)")
+
+    def test_what_is_offered_in_part_refuses_the_rest(self):
+        for message, source in [
+                ("ThreadPoolExecutor is not supported", "from concurrent import futures; futures.ThreadPoolExecutor()"),
+                ("fcntl.flock is not supported", "import fcntl; fcntl.flock(0, fcntl.LOCK_UN)"),
+                ("is not supported", "import email.utils; email.utils.parsedate('10:00 2 May 2020')"),
+                ("unknown encoding: punycode", "open('file', 'w', encoding='punycode')")]:
+            self.assert_fails(1, message, "-c", source)
+
     def test_finders_on_the_meta_path(self):
         self.write("both.py", "origin = 'file'")
         self.check("""\
