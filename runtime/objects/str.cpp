@@ -258,7 +258,15 @@ std::int64_t hash_bytes(const Vm& vm, std::string_view bytes) {
 
 std::int64_t compute_str_hash(const Vm& vm, Str* text) { return text->hash = hash_bytes(vm, raw_bytes(text)); }
 
+// Text that is given up for another error no longer needs the memory that it was refused.
+void StrBuilder::discard() {
+  if (overflowed_) vm_.tables->owes_memory_error = false;
+  release();
+}
+
 void StrBuilder::release() {
+  if (data_ == short_) return;
+
   vm_.heap.charge(-static_cast<std::ptrdiff_t>(bytes_for(capacity_, is_wide_)));
   ::operator delete(data_);
 }
@@ -277,7 +285,7 @@ void StrBuilder::release() {
     return false;
   }
   copy_characters(data, is_wide, data_, is_wide_, length_);
-  if (data_ != short_) release();
+  release();
   vm_.heap.charge(static_cast<std::ptrdiff_t>(bytes));
   data_ = data;
   capacity_ = capacity;

@@ -60,7 +60,7 @@ class StrBuilder {
  public:
   explicit StrBuilder(Vm& vm) : vm_(vm) {}
   ~StrBuilder() {
-    if (data_ != short_) release();
+    if (data_ != short_ || overflowed_) discard();
   }
   StrBuilder(const StrBuilder&) = delete;
   StrBuilder& operator=(const StrBuilder&) = delete;
@@ -82,6 +82,7 @@ class StrBuilder {
   char* extend(std::int64_t count, bool needs_wide);
   bool grow(std::int64_t needed, bool needs_wide);
   void release();
+  void discard();
 
   Vm& vm_;
   char* data_ = short_;

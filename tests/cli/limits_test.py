@@ -108,6 +108,14 @@ class LimitsTest(CommandTest):
                 with self.subTest(name, mode=mode):
                     self.assertEqual(self.run_limited(mode, "-c", script, address_space=300 << 20), (0, "ok\n", ""))
 
+    def test_text_that_is_given_up_owes_no_memory_error(self):
+        source = """if True:
+            for template in ("{0}{0}{1:bad}", "{0}{0}{2}"):
+                try: template.format("x" * 5_000_000, 1)
+                except (ValueError, IndexError, MemoryError): print("refused")
+            """
+        self.assertEqual(self.run_limited("--memory-limit=8M", "-c", source), (0, "refused\n" * 2, ""))
+
     def test_huge_ints(self):
         self.assert_prints("done\n", LIMITS / "huge_ints.vp")
 
