@@ -50,7 +50,9 @@ double power_of(double base, double exponent) {
   const double low = base - high;
   const double error = ((high * high - square) + 2 * high * low) + low * low;
   const double binade = std::bit_cast<double>((word_of(square) - 1) >> 52 << 52);
-  return std::fabs(error) < binade * (0.46 * 0x1p-52) ? square : std::pow(base, exponent);
+  if (std::fabs(error) < binade * (0.46 * 0x1p-52)) return square;
+  const volatile double two = 2;  // The C++ compiler would turn `pow(base, 2)` back into the product.
+  return std::pow(base, two);
 }
 double hypotenuse_of(double first, double second) { return std::hypot(first, second); }
 std::int64_t hash_if_plain(Vm& vm, Value key) { return viper::plain_hash(vm, key); }

@@ -181,8 +181,8 @@ std::uint64_t space_bits(const Text& text, std::int64_t start) {
   for (std::int64_t offset = 0; offset < 64 && start + offset < text.length; offset += vector_size) {
     const std::int64_t left = text.length - start - offset;
     ByteBlock block{};
-    if (text.length < vector_size) {
-      copy_bytes(reinterpret_cast<char*>(&block), text.data, static_cast<std::size_t>(text.length));
+    if (const auto length = static_cast<std::size_t>(text.length); length < sizeof block) {
+      copy_bytes(reinterpret_cast<char*>(&block), text.data, length);
     } else {
       std::memcpy(&block, text.data + std::min(start + offset, text.length - vector_size), sizeof block);
     }
