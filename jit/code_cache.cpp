@@ -155,4 +155,13 @@ void CodeCache::free_retired() {
   });
 }
 
+void CodeCache::forget_inlined(const std::shared_ptr<Family>& family) {
+  if (family.use_count() > 1) return;
+  std::erase_if(family->anchors, [](const auto& anchor) { return anchor.first.first->caller != nullptr; });
+  family->latest = nullptr;
+  family->contexts.forget_inlined();
+  family->inlined.clear();
+  family->code->compiled_constants.set(family->code, nullptr);
+}
+
 }  // namespace viper::jit

@@ -21,6 +21,8 @@ class CodeCache {
   void code_died(Bytecode* code);
   void invalidate_all();
   void free_retired();
+  // Lets go of the code that a family has inlined, if none of its units is left and no trace of it is being recorded.
+  static void forget_inlined(const std::shared_ptr<Family>& family);
 
   std::int32_t threshold = 0;  // at which the anchors of invalid code start again
 

@@ -129,6 +129,9 @@ class Driver final : public Accelerator {
     GuardDescriptor* origin;
   };
 
+  void free_retired() {
+    if (observer_ == nullptr || !observer_->pins_code) cache_.free_retired();
+  }
   static Driver& of(Vm& vm) { return static_cast<Driver&>(*interpreter_of(vm).accelerator); }
   static Value on_exit(Vm& vm, GuardDescriptor& guard, const MachineState& machine) {
     return of(vm).leave(guard, machine);
@@ -196,7 +199,7 @@ bool Driver::may_record() {
   // Compiled code is a luxury that a VM near its memory limit must do without.
   const bool has_memory = vm_.heap.collector().outside_bytes < vm_.heap.limit() / 2;
   // The constants of invalid code may be what fills it.
-  if (!has_memory && (observer_ == nullptr || !observer_->pins_code)) cache_.free_retired();
+  if (!has_memory) free_retired();
   if (vm_.execution.poll_is_due() || backend_.is_broken || !has_memory) return false;
   if (!has_protocols_ && recorders_.empty() && vm_.execution.pending == nullptr) {
     const std::int32_t usual = std::exchange(threshold, std::max(threshold, 2));
@@ -341,6 +344,10 @@ Value Driver::on_hot(Frame* frame, std::int32_t& countdown) {
 
 [[gnu::noinline]] Value Driver::trace_root(const std::shared_ptr<Family>& family, Anchor& anchor,
                                            const Context* context, std::size_t input_count) {
+  if (family->units.empty() && !family->inlined.empty()) {
+    free_retired();
+    CodeCache::forget_inlined(family);
+  }
   Job job(*this, family);
   job.anchor = &anchor;
   const std::span<const Word> inputs(backend_.arguments.data(), input_count);
@@ -447,7 +454,7 @@ bool Driver::compile(Job& job, bool needs_label) {
     recorder.complaint = backend_.is_broken ? "the system refuses to change code" : "the native stack is too small";
     return false;
   }
-  if (observer_ == nullptr || !observer_->pins_code) cache_.free_retired();
+  free_retired();
   Request request{&recorder.trace, &options_, job.origin != nullptr ? job.origin->exit : nullptr, job.opens_preamble};
   std::vector<Word> live_slots;
   if (recorder.ending == Recorder::Ending::jump) {

@@ -42,7 +42,15 @@ struct Context {
 // Equal contexts are one object.
 class Contexts {
  public:
-  const Context* intern(const Context& context) { return &*known_.insert(context).first; }
+  const Context* intern(const Context& context) {
+    const Context& known = *known_.insert(context).first;
+    // Code that only an abandoned trace inlined may have died, and left its address to this code.
+    known.live_before = known.live_during = {};
+    return &known;
+  }
+  void forget_inlined() {
+    std::erase_if(known_, [](const Context& context) { return context.caller != nullptr; });
+  }
 
  private:
   struct Hash {
