@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "embed/host_call.h"
+#include "runtime/gc/stack_wiping.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/module.h"
 #include "runtime/objects/str.h"
@@ -22,7 +23,22 @@ class Sandbox final : private Host {
   }
 
   // What it prints, followed by the last line of the traceback if it fails.
-  [[gnu::noinline]] std::string run(std::string_view source) {
+  std::string run(std::string_view source) {
+    std::string printed = call_with(source);
+    if (std::exchange(has_lacked_memory_, false)) {  // as the public interface does
+      const HostCall call(machine);
+      wipe_unused_stack(machine.vm.execution);
+      machine.vm.heap.collect(true);
+    }
+    return printed;
+  }
+
+  Machine machine;
+  std::string traceback;
+  std::function<void()> on_signal;  // called when the script prints "!" by itself
+
+ private:
+  [[gnu::noinline]] std::string call_with(std::string_view source) {
     const HostCall call(machine);
     Vm& vm = machine.vm;
     const std::size_t start = output_.size();
@@ -36,18 +52,15 @@ class Sandbox final : private Host {
     return printed;
   }
 
-  Machine machine;
-  std::string traceback;
-  std::function<void()> on_signal;  // called when the script prints "!" by itself
-
- private:
   int write(Stream, std::string_view bytes) override {
     if (bytes.starts_with('!') && on_signal) on_signal();
     output_ += bytes;
     return 0;
   }
   int flush(Stream) override { return 0; }
+  void note_lack_of_memory() override { has_lacked_memory_ = true; }
 
+  bool has_lacked_memory_ = false;
   Dict* globals_ = nullptr;
   std::string output_;
 };
