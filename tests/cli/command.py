@@ -1,6 +1,7 @@
 """What the command-line tests share: a scratch folder, and ways to run vjit and CPython in it."""
 
 import os
+import signal
 import subprocess
 import tempfile
 import textwrap
@@ -12,6 +13,9 @@ CPYTHON = "/usr/bin/python3"
 IS_SANITIZED = os.environ.get("VJIT_SANITIZE") == "1"
 MODES = ("--jit=off", "--jit=on", "--jit=eager")
 TIMEOUT_SECONDS = 120
+
+# A job in the background inherits an ignored SIGINT, and would pass that on to every command that it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class CommandTest(unittest.TestCase):

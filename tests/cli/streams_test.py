@@ -72,8 +72,7 @@ class InputTest(CommandTest):
 
 class InterruptTest(CommandTest):
     def interrupt(self, mode, source):
-        # A test that runs in the background inherits an ignored SIGINT.
-        process = self.start(mode, "-c", source, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        process = self.start(mode, "-c", source)
         self.assertEqual(process.stdout.readline(), "ready\n")
         time.sleep(0.1)  # Long enough for a loop to be compiled.
         process.send_signal(signal.SIGINT)
