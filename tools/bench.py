@@ -11,7 +11,7 @@ from pathlib import Path
 from engines import ORACLE, Engine
 from measure import describe_machine, measure
 from project import Failure, find_files
-from results import FAILED, MISSING, Job, Results, Sample, Samples
+from results import FAILED, MISSING, UNABLE, Job, Results, Sample, Samples
 from scripts import describe_difference, describe_exit
 
 COUNTERS = ("compile_seconds", "pause_seconds", "longest_pause_seconds", "code_bytes")
@@ -49,7 +49,8 @@ class Contest:
         self.commands: dict[str, list[str]] = {}
         self.expected = None if arguments else program.with_suffix(".out").read_bytes()
 
-    def run_once(self, engine: Engine) -> Sample | None:
+    def run_once(self, engine: Engine) -> Sample | str:
+        """What the run cost, or else FAILED or UNABLE."""
         if engine.name not in self.commands:
             self.commands[engine.name] = engine.command_for(self.program, self.scratch)
         binary, *words = self.commands[engine.name]
@@ -61,7 +62,7 @@ class Contest:
             fault = (describe_exit(run.status, run.stderr) if run.status
                      else describe_difference(self.expected or b"", run.stdout))
             print(f"{self.program.stem} failed on {engine.name}: {fault}", file=sys.stderr)
-            return None
+            return UNABLE if run.status and not engine.is_vjit else FAILED
         counted = json.loads(counters.read_text()) if engine.is_vjit else {}
         return {"cpu_seconds": round(run.cpu_seconds, 6), "peak_mib": round(run.peak_mib, 3),
                 **{name: counted[name] for name in COUNTERS if name in counted}}
@@ -75,10 +76,11 @@ class Contest:
             samples = found[engine.name]
             if isinstance(samples, str):
                 continue
-            if self.expected is None and engine.is_vjit and engine.name != "vjit-off" and not self.run_once(ORACLE):
-                raise Failure(f"nothing could supply the answer of {self.program.stem}")
+            if self.expected is None and engine.is_vjit and engine.name != "vjit-off":
+                if isinstance(self.run_once(ORACLE), str):
+                    raise Failure(f"nothing could supply the answer of {self.program.stem}")
             sample = self.run_once(engine)
-            found[engine.name] = [*samples, sample] if sample else FAILED
+            found[engine.name] = sample if isinstance(sample, str) else [*samples, sample]
         return found
 
 

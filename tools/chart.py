@@ -13,7 +13,7 @@ WIDTH, BARS_LEFT, LONGEST_BAR, ROW, BAR, GAP = 720, 240, 420, 22, 15, 16
 
 
 def speedups(results: Results, suite: str) -> dict[str, float]:
-    """Of the engines that ran every program, fastest first."""
+    """Of the engines that ran every program that they can, fastest first."""
     jobs = results.select([suite])
     means = {engine: summarise([results.advantage(job, engine, "cpython") for job in jobs]) for engine in ENGINES}
     complete = {engine: mean for engine, mean in means.items() if not isinstance(mean, str)}
@@ -24,12 +24,13 @@ def label(x: float, y: float, words: str, style: str = "") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{words}</text>'.replace(" >", ">")
 
 
-def draw_bar(top: int, engine: str, speedup: float, length: float) -> list[str]:
+def draw_bar(top: int, engine: str, speedup: float, length: float, left_out: list[str]) -> list[str]:
     style = f'fill="{OURS}" font-weight="bold"' if engine == "vjit" else ""
+    remark = f" without {', '.join(left_out)}" if left_out else ""
     return [label(BARS_LEFT - 8, top + 12, ENGINES[engine], f'text-anchor="end" {style}'),
             f'<rect x="{BARS_LEFT}" y="{top}" width="{length:.1f}" height="{BAR}" rx="2" '
             f'fill="{OURS if engine == "vjit" else THEIRS}"/>',
-            label(BARS_LEFT + length + 6, top + 12, f"{speedup:.1f}×", style)]
+            label(BARS_LEFT + length + 6, top + 12, f"{speedup:.1f}×{remark}", style)]
 
 
 def draw_chart(results: Results) -> str:
@@ -45,7 +46,9 @@ def draw_chart(results: Results) -> str:
         shapes += [label(4, top + 12, SUITES[suite], 'font-weight="bold"'),
                    label(4, top + 12 + ROW, f"{len(results.select([suite]))} programs")]
         for engine, speedup in bars.items():
-            shapes += draw_bar(top, engine, speedup, LONGEST_BAR * speedup / fastest)
+            left_out = [program for peer in dict.fromkeys([engine, "cpython"])
+                        for program in results.beyond(peer, results.select([suite]))]
+            shapes += draw_bar(top, engine, speedup, LONGEST_BAR * speedup / fastest, left_out)
             top += ROW
         top += GAP
     height = top - GAP

@@ -63,6 +63,9 @@ def print_suite(results: Results, suite: str, scale: Fraction) -> None:
     jobs = results.select([suite], scale)
     engines = results.engines(jobs)
     print(f"### {suite}\n" if scale == 1 else f"### {suite} at scale {scale}\n")
+    for engine in engines:
+        if programs := results.beyond(engine, jobs):
+            print(f"Left out of the means for {engine}, which cannot run them: {', '.join(programs)}.\n")
     pairs = [*(("vjit", engine) for engine in engines if engine != "vjit"), ("vjit-off", "cpython")]
     print_columns("Speed-up of vjit in CPU time (higher is faster)",
                   [speedup(results, *pair) for pair in pairs if set(pair) <= set(engines)], jobs)

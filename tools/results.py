@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from project import Failure
 
-# Why there is no figure: the engine is not installed, it went wrong, or it was not given the program.
-MISSING, FAILED, NOT_RUN = "missing", "failed", "-"
+# Why there is no figure: the engine is not installed, it went wrong, it is a peer that stops with an error on this
+# program, or it was not given the program.
+MISSING, FAILED, UNABLE, NOT_RUN = "missing", "failed", "cannot run", "-"
 Figure = float | str
 Sample = dict[str, float]  # One run: cpu_seconds, peak_mib and, from vjit, its counters.
 Samples = list[Sample] | str
@@ -36,6 +37,10 @@ class Results:
 
     def engines(self, jobs: Iterable[Job]) -> list[str]:
         return list(dict.fromkeys(engine for job in jobs for engine in self.jobs[job]))
+
+    def beyond(self, engine: str, jobs: Iterable[Job]) -> list[str]:
+        """The programs that a peer cannot run."""
+        return [job.program for job in jobs if self.jobs[job].get(engine) == UNABLE]
 
     def values(self, job: Job, engine: str, quantity: str) -> list[float] | str:
         samples = self.jobs.get(job, {}).get(engine, NOT_RUN)
@@ -79,12 +84,18 @@ class Results:
 
 
 def ratio(above: Figure, below: Figure) -> Figure:
+    if FAILED in (above, below):
+        return FAILED
     if isinstance(above, str):
         return above
     return below if isinstance(below, str) else above / below if below else NOT_RUN
 
 
 def summarise(figures: Sequence[Figure], summary: Callable[[list[float]], float] = geometric_mean) -> Figure:
-    """A summary of only the programs that worked would flatter an engine, so one gap leaves none."""
+    """A summary of only the programs that worked would flatter an engine, so one gap leaves none.
+
+    The exception is a program that a peer cannot run. It is left out, and whoever shows the summary must say so.
+    """
+    figures = [figure for figure in figures if figure != UNABLE] or figures
     gaps = [figure for figure in figures if isinstance(figure, str)]
     return gaps[0] if gaps else summary([float(figure) for figure in figures]) if figures else NOT_RUN

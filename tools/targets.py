@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from bench import select_programs
-from results import NOT_RUN, Figure, Job, Results, ratio, summarise
+from results import NOT_RUN, UNABLE, Figure, Job, Results, ratio, summarise
 from tables import print_table
 
 EVERYDAY = ("core", "idiomatic")
@@ -47,7 +47,7 @@ TARGETS = (
 def judge(target: Target, results: Results) -> list[str]:
     """The mean, the worst program, and the verdict."""
     measured = {job.program: target.figure(results, job) for job in results.select(target.suites, target.scale)}
-    figures = {program: figure for program, figure in measured.items() if figure != NOT_RUN}
+    figures = {program: figure for program, figure in measured.items() if figure not in (NOT_RUN, UNABLE)}
     mean = summarise(list(figures.values()))
     if isinstance(mean, str):
         return [mean, mean, "not measured" if mean == NOT_RUN else mean]
@@ -55,6 +55,8 @@ def judge(target: Target, results: Results) -> list[str]:
     verdict = "met" if mean >= (target.mean or 0) and worst >= (target.worst or 0) else "missed"
     total = len(select_programs(target.suites))
     coverage = f" on {len(figures)} of {total}" if len(figures) < total else ""
+    if left_out := [program for program, figure in measured.items() if figure == UNABLE]:
+        coverage += f"; {target.baseline} cannot run {', '.join(left_out)}"
     return [f"{mean:.2f}x", f"{worst:.2f}x {program}", verdict + coverage]
 
 

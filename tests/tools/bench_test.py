@@ -18,7 +18,7 @@ from chart import draw_chart
 from engines import Engine
 from project import Failure
 from report import print_results
-from results import FAILED, Job, Results
+from results import FAILED, UNABLE, Job, Results
 from targets import Target, judge
 
 ONE = Fraction(1)
@@ -35,7 +35,7 @@ def printed(results):
 def timings(**programs):
     """Results in the suite `core`, from each program's seconds on each engine."""
     return Results({}, {
-        Job("core", name, ONE): {engine: times if times == FAILED else [{"cpu_seconds": time} for time in times]
+        Job("core", name, ONE): {engine: times if isinstance(times, str) else [{"cpu_seconds": time} for time in times]
                                  for engine, times in by_engine.items()}
         for name, by_engine in programs.items()})
 
@@ -60,6 +60,14 @@ class RunningTest(unittest.TestCase):
         self.program.write_text("print(41)")
         self.assertFalse(self.run_on(engines.ORACLE).all_worked())
         self.assertIn("+41", self.errors.getvalue())
+
+    def test_an_error_is_a_failure_only_for_vjit(self):
+        self.program.write_text("raise SystemExit(3)")
+        results = self.run_on(engines.ORACLE)
+        self.assertTrue(results.all_worked())
+        self.assertEqual(results.beyond("cpython", results.jobs), ["answer"])
+        for build in "vjit", "vjit-off":
+            self.assertFalse(self.run_on(*engines.select(VJIT, [build, "cpython"])).all_worked())
 
     def test_a_twin_is_run_only_where_it_exists(self):
         shell = Engine("shell", ["/bin/sh"], ".sh")
@@ -108,6 +116,19 @@ class ReportingTest(unittest.TestCase):
         self.assertEqual(verdict("cpython", mean=3, worst=3), "missed on 2 of 10")
         self.assertEqual(verdict("pypy", mean=1), "failed")
         self.assertEqual(verdict("node", mean=1), "not measured")
+
+    def test_what_a_peer_cannot_run_is_left_out_of_its_means_by_name(self):
+        results = timings(a={"vjit": [1], "cpython": [8], "pypy": [2]}, b={"vjit": [1], "cpython": [2], "pypy": UNABLE})
+        self.assertRegex(printed(results), r"\| geometric mean \| +4.00x \| +2.00x \|")
+        self.assertIn("Left out of the means for pypy, which cannot run them: b.", printed(results))
+        self.assertEqual(judge(Target("pypy", ("core",), mean=2), results),
+                         ["2.00x", "2.00x a", "met on 1 of 10; pypy cannot run b"])
+        self.assertIn("4.0× without b<", draw_chart(results))
+
+    def test_a_failure_of_vjit_shows_even_where_the_peer_cannot_run(self):
+        results = timings(a={"vjit": [1], "pypy": [2]}, b={"vjit": FAILED, "pypy": UNABLE})
+        self.assertFalse(results.all_worked())
+        self.assertEqual(judge(Target("pypy", ("core",), mean=1), results)[-1], "failed")
 
     def test_bars_are_in_proportion_and_only_for_complete_engines(self):
         bars = ElementTree.fromstring(draw_chart(self.results)).findall("{*}rect")
