@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/gc/stack_wiping.h"
+
 namespace viper {
 namespace {
 
@@ -43,6 +45,12 @@ void HostCall::enter_from_other_stack(Machine& machine, std::uintptr_t base) {
 void HostCall::return_to_outer_stack() {
   set_bounds(vm_.execution, outer_stack_);
   vm_.execution.stack_base = outer_base_;
+}
+
+void collect_between_calls(Machine& machine) {
+  const HostCall call(machine);
+  wipe_unused_stack(machine.vm.execution);
+  machine.vm.heap.collect(true);
 }
 
 void interrupt(Machine& machine) {

@@ -66,6 +66,10 @@ class HostCall {
   std::uintptr_t outer_base_;
 };
 
+// For after a MemoryError: the next call would find words on the stacks that still point at whatever filled the memory,
+// and so keep it.
+void collect_between_calls(Machine& machine);
+
 // Stops the running call as its time limit would; does nothing between calls.
 // Safe from any thread and from a signal handler, for as long as the Machine exists.
 void interrupt(Machine& machine);

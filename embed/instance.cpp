@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <cstring>
 
-#include "runtime/gc/stack_wiping.h"
 #include "runtime/objects/module.h"
 
 using namespace viper;
@@ -142,12 +141,9 @@ vjit_status enter_nested(vjit_vm& api, Access access, ErasedBody run, const void
   return status;
 }
 
-// The next call would find words on the stacks that still point at whatever filled the memory, and so keep it.
-vjit_status collect_between_calls(vjit_vm& api, vjit_status status) {
-  const HostCall call(*api.machine);
-  wipe_unused_stack(api.vm().execution);
+vjit_status recover_memory(vjit_vm& api, vjit_status status) {
   try {
-    api.vm().heap.collect(true);
+    collect_between_calls(*api.machine);
     return status;
   } catch (const std::bad_alloc&) {
     return abandon(api);
@@ -195,7 +191,7 @@ vjit_status enter_erased(vjit_vm* api, Access access, ErasedBody run, const void
 
 vjit_status do_chores(vjit_vm& api, vjit_status status) {
   if (std::exchange(api.host.has_lacked_memory, false) && api.state == State::open)
-    status = collect_between_calls(api, status);
+    status = recover_memory(api, status);
 
   api.host.has_chores = false;
   if (api.state == State::closing) {

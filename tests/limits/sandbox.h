@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "embed/host_call.h"
-#include "runtime/gc/stack_wiping.h"
+
 #include "runtime/objects/dict.h"
 #include "runtime/objects/module.h"
 #include "runtime/objects/str.h"
@@ -25,11 +25,7 @@ class Sandbox final : private Host {
   // What it prints, followed by the last line of the traceback if it fails.
   std::string run(std::string_view source) {
     std::string printed = call_with(source);
-    if (std::exchange(has_lacked_memory_, false)) {  // as the public interface does
-      const HostCall call(machine);
-      wipe_unused_stack(machine.vm.execution);
-      machine.vm.heap.collect(true);
-    }
+    if (std::exchange(has_lacked_memory_, false)) collect_between_calls(machine);
     return printed;
   }
 
