@@ -18,6 +18,14 @@ std::ptrdiff_t bytes_held_by(const Unit& unit) {
   return static_cast<std::ptrdiff_t>(bytes);
 }
 
+// Adds the contexts of the inlined frames that its exits rebuild.
+void list_inlined_contexts(const Unit& unit, std::unordered_set<const Context*>& contexts) {
+  for (const Exit& exit : unit.code->exits) {
+    const Context* context = exit.context;
+    while (context->caller != nullptr && contexts.insert(context).second) context = context->caller;
+  }
+}
+
 }  // namespace
 
 const std::shared_ptr<Family>& CodeCache::family_of(Bytecode* code) {
@@ -37,10 +45,16 @@ void CodeCache::hold_constants(Unit& unit, std::initializer_list<const Trace*> t
   for (const Trace* trace : traces) {
     for (const ResOperation& operation : trace->operations) {
       const Value constant = Value::from_bits(operation.word);
-      if (operation.opcode != Opcode::constant || operation.type != Type::reference || !constant.is_object()) continue;
-      append(vm_, constants, constant);
-      if (constant.is<Code>() && unit.family->inlined.insert(constant.as<Bytecode>()).second)
-        append(vm_, code->compiled_constants, constant);
+      if (operation.opcode == Opcode::constant && operation.type == Type::reference && constant.is_object())
+        append(vm_, constants, constant);
+    }
+  }
+  std::vector<const Bytecode*> inlined;
+  for (const Exit& exit : unit.code->exits) {
+    for (const Context* context = exit.context; context->caller != nullptr; context = context->caller) {
+      if (std::ranges::find(inlined, context->code) != inlined.end()) continue;
+      inlined.push_back(context->code);
+      append(vm_, constants, context->code);
     }
   }
   append(vm_, code->compiled_constants, constants);
@@ -155,13 +169,20 @@ void CodeCache::free_retired() {
   });
 }
 
-void CodeCache::forget_inlined(const std::shared_ptr<Family>& family) {
-  if (family.use_count() > 1) return;
-  std::erase_if(family->anchors, [](const auto& anchor) { return anchor.first.first->caller != nullptr; });
-  family->latest = nullptr;
-  family->contexts.forget_inlined();
-  family->inlined.clear();
-  family->code->compiled_constants.set(family->code, nullptr);
+void CodeCache::sweep_contexts(Family& family) const {
+  constexpr std::size_t not_worth_sweeping = 256;
+  if (family.contexts.size() < 2 * family.contexts_after_sweep + not_worth_sweeping) return;
+  std::unordered_set<const Context*> used;
+  for (const std::shared_ptr<Unit>& unit : family.units) list_inlined_contexts(*unit, used);
+  for (const std::shared_ptr<Unit>& unit : retired_)
+    if (unit->family.get() == &family) list_inlined_contexts(*unit, used);
+
+  // A valid unit's anchor stays, since it is where an exit of its parent leads.
+  const auto is_unused = [&](const Context* context) { return context->caller != nullptr && !used.contains(context); };
+  std::erase_if(family.anchors, [&](const auto& anchor) { return is_unused(anchor.first.first); });
+  family.latest = nullptr;
+  family.contexts.forget_if(is_unused);
+  family.contexts_after_sweep = family.contexts.size();
 }
 
 }  // namespace viper::jit

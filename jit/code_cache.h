@@ -13,7 +13,7 @@ class CodeCache {
   CodeCache(Vm& vm, Backend& backend, Statistics& statistics) : vm_(vm), backend_(backend), statistics_(statistics) {}
 
   const std::shared_ptr<Family>& family_of(Bytecode* code);
-  // Keeps alive all that the traces refer to, for as long as the unit is.
+  // Keeps alive all that the traces and the unit's exits refer to, for as long as the unit is.
   void hold_constants(Unit& unit, std::initializer_list<const Trace*> traces);
   void install(const std::shared_ptr<Unit>& unit);
 
@@ -21,8 +21,8 @@ class CodeCache {
   void code_died(Bytecode* code);
   void invalidate_all();
   void free_retired();
-  // Lets go of the code that a family has inlined, if none of its units is left and no trace of it is being recorded.
-  static void forget_inlined(const std::shared_ptr<Family>& family);
+  // Now and then drops the inlined contexts, and their anchors, that no unit leaves to. Not while it is being recorded.
+  void sweep_contexts(Family& family) const;
 
   std::int32_t threshold = 0;  // at which the anchors of invalid code start again
 

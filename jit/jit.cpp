@@ -111,12 +111,15 @@ class Driver final : public Accelerator {
           family(std::move(its_family)),
           recorder(owner.vm_, family->contexts, owner.options_),
           origin(its_origin) {
+      if (family->recorders == 0) driver.cache_.sweep_contexts(*family);
       driver.recorders_.push_back(&recorder);
+      ++family->recorders;
       recorder.observer = driver.observer_;
       if (recorder.observer != nullptr) recorder.observer->begin_recording(recorder, family->code, origin);
     }
     ~Job() {
       if (recorder.observer != nullptr) recorder.observer->end_recording();
+      --family->recorders;
       driver.recorders_.pop_back();
     }
 
@@ -344,10 +347,6 @@ Value Driver::on_hot(Frame* frame, std::int32_t& countdown) {
 
 [[gnu::noinline]] Value Driver::trace_root(const std::shared_ptr<Family>& family, Anchor& anchor,
                                            const Context* context, std::size_t input_count) {
-  if (family->units.empty() && !family->inlined.empty()) {
-    free_retired();
-    CodeCache::forget_inlined(family);
-  }
   Job job(*this, family);
   job.anchor = &anchor;
   const std::span<const Word> inputs(backend_.arguments.data(), input_count);

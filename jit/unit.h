@@ -32,7 +32,8 @@ struct Family {
   decltype(anchors)::value_type* latest = nullptr;  // a generator comes back to the same one for each item
   std::vector<const Context*> loop_contexts;        // by loop number
   std::vector<std::shared_ptr<Unit>> units;
-  std::unordered_set<const Bytecode*> inlined;  // kept alive, since contexts point to them
+  std::size_t contexts_after_sweep = 0;
+  std::int32_t recorders = 0;
 };
 
 struct BridgeCounts {

@@ -44,13 +44,15 @@ class Contexts {
  public:
   const Context* intern(const Context& context) {
     const Context& known = *known_.insert(context).first;
-    // Code that only an abandoned trace inlined may have died, and left its address to this code.
+    // Code that no unit needed any more may have died, and left its address to this code.
     known.live_before = known.live_during = {};
     return &known;
   }
-  void forget_inlined() {
-    std::erase_if(known_, [](const Context& context) { return context.caller != nullptr; });
+  template <class Predicate>
+  void forget_if(Predicate is_unused) {
+    std::erase_if(known_, [&](const Context& context) { return is_unused(&context); });
   }
+  std::size_t size() const { return known_.size(); }
 
  private:
   struct Hash {
