@@ -4,6 +4,7 @@
 #include "runtime/gc/charge.h"
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/class.h"
+#include "runtime/objects/exception_details.h"
 #include "runtime/objects/function.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/module.h"
@@ -113,6 +114,11 @@ Result<Recovery> recover(Vm& vm, std::string_view errors, Value error, std::int6
                  is_encoding ? "encoding" : "decoding", is_encoding ? "str/bytes" : "str");
   }
   std::int64_t position = TRY(to_int64(vm, answer.as<Tuple>()->at(1)));
+  if (!is_encoding) {  // The handler may have put other bytes in the error, and decoding then goes on in those.
+    const Value object = detail_of(error.as<Exception>(), Detail::object);
+    if (!object.is<Bytes>()) return raise(vm, Error::TypeError, "object attribute must be bytes");
+    length = object.as<Bytes>()->length;
+  }
   if (position < 0) position += length;
   if (position < 0 || position > length)
     return raise(vm, Error::IndexError, "position {} from error handler out of bounds", position);
@@ -488,6 +494,7 @@ Str* decode(Vm& vm, std::string_view bytes, std::string_view encoding, std::stri
       const Value error = TRY(new_codec_error(vm, Error::UnicodeDecodeError, codec.name, subject, start,
                                               start + static_cast<std::int64_t>(size), problem));
       const auto [replacement, position] = TRY(recover(vm, errors, error, subject->length, false));
+      subject = detail_of(error.as<Exception>(), Detail::object).as<Bytes>();
       MUST(check_text_size(vm, builder.length() + replacement.as<Str>()->length, true));
       builder.append(replacement.as<Str>());
       bytes = subject->view();
