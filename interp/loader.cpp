@@ -6,6 +6,7 @@
 #include "runtime/gc/charge.h"
 #include "runtime/gc/tracer.h"
 #include "runtime/modules/embedded_sources.h"
+#include "runtime/objects/code_flags.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/list.h"
 #include "runtime/objects/name_cell.h"
@@ -31,6 +32,7 @@ bool describe(Vm& vm, Bytecode* code, Str* filename) {
   code->expected_attributes = prototype.expected_attributes;
   code->kind = prototype.kind;
   code->is_hidden = str_equal(filename, "<builtin>");
+  if (prototype.global_names.empty() && prototype.functions.empty()) code->flags |= code_uses_no_names;
   code->instructions = prototype.instructions.data();
   code->frame_size = sizeof(Frame) + sizeof(Value) * prototype.register_count;
   while (code->kind != CodeKind::function &&
@@ -190,7 +192,8 @@ Code* Interpreter::bind_to_globals(Code* code, Dict* globals) {
 Value Interpreter::run_code(Code* code, Dict* globals, Value locals) {
   if (code->free_count != 0) return raise(vm, Error::TypeError, "code object requires a closure");
   const BytecodeParts& parts = *static_cast<Bytecode*>(code)->parts;
-  if (!locals || locals == Value(globals) || !parts.can_recompile)
+  // A subclass of dict may have its own idea of what a name means.
+  if (!locals || (locals == Value(globals) && locals.is_exact<Dict>()) || !parts.can_recompile)
     return call_function(new_function(vm, TRY(bind_to_globals(code, globals))), {});
   std::shared_ptr<const Prototype> with_locals = compile_source(
       vm, *parts.source, parts.source_is_decoded, code->filename, static_cast<CompileMode>(parts.mode), true);

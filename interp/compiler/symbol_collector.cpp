@@ -1,6 +1,7 @@
 // Walks the tree to fill in each scope's symbols, and rejects statements that stand in the wrong kind of scope.
 #include "interp/compiler/symbol_collector.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -63,7 +64,7 @@ void SymbolCollector::read_future_imports(const Block& body) {
       check_future_feature(feature.name, body[index]->span);
       scopes_.has_string_annotations_ |= feature.name == "annotations";
     }
-    last_future_import_line_ = body[index]->span.begin.line;
+    future_imports_.push_back(body[index]);
   }
 }
 
@@ -176,7 +177,7 @@ void SymbolCollector::visit_declaration(const Declaration& statement) {
 }
 
 void SymbolCollector::visit_import_from(const ImportFrom& statement) {
-  if (is_future_import(statement) && statement.span.begin.line > last_future_import_line_) {
+  if (is_future_import(statement) && std::ranges::find(future_imports_, &statement) == future_imports_.end()) {
     fail(statement.span, "from __future__ imports must occur at the beginning of the file");
   }
   if (statement.names.empty() && scope().kind != ScopeKind::module) {

@@ -65,7 +65,7 @@ class SymbolCollector {
   Scopes& scopes_;
   syntax::NestingLimit nesting_;
   Context context_;
-  std::uint32_t last_future_import_line_ = 0;
+  std::vector<const syntax::Statement*> future_imports_;  // those that stand where they may
 };
 
 }  // namespace viper::compiler

@@ -8,6 +8,7 @@
 #include "runtime/modules/sys.h"
 #include "runtime/objects/bytes.h"
 #include "runtime/objects/class.h"
+#include "runtime/objects/code_flags.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/int.h"
 #include "runtime/objects/list.h"
@@ -99,9 +100,19 @@ Value globals_of_top_level(Vm& vm) {
   return globals;
 }
 
+// With no variables to go by, a syntax error can still be found, and an expression such as "1 + 2" evaluated.
+Value evaluate_without_context(Vm& vm, const char* caller, Value source, CompileMode mode) {
+  if (!source.is<Code>()) {
+    Code* code = TRY(compile_source(vm, caller, source, intern(vm, "<string>"), mode));
+    if (mode == CompileMode::expression && (code->flags & code_uses_no_names) != 0)
+      return vm.engine->run_code(code, new_dict(vm), {});
+  }
+  return raise_no_context(vm, caller, "pass it a dict of globals");
+}
+
 Value evaluate(Vm& vm, const char* caller, Arguments arguments, CompileMode mode) {
   const Value globals = arguments[1].is_absent_or_none() ? globals_of_top_level(vm) : arguments[1];
-  if (!globals) return raise_no_context(vm, caller, "pass it a dict of globals");
+  if (!globals) return evaluate_without_context(vm, caller, arguments[0], mode);
   const bool is_eval = mode == CompileMode::expression;
   if (!globals.is<Dict>()) {
     if (is_eval) return raise(vm, Error::TypeError, "globals must be a dict");

@@ -3,6 +3,7 @@
 #include "runtime/gc/tracer.h"
 #include "runtime/host/host_hooks.h"
 #include "runtime/modules/embedded_sources.h"
+#include "runtime/modules/sys.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/hidden_code.h"
 #include "runtime/objects/instance.h"
@@ -65,6 +66,8 @@ const NativeFunction* native_function_in(Value self) {
 
 Str* native_repr(Vm& vm, Value self) {
   const auto* function = native_function_in(self);
+  if (function->body == raise_system_exit && str_equal(function->module_name, "builtins"))
+    return format_message(vm, "Use {}() or Ctrl-D (i.e. EOF) to exit", {function->name});
   if (!function->owner) return format_message(vm, "<built-in function {}>", {function->name});
   if (function->spec->kind == MethodKind::static_method)
     return format_message(vm, "<built-in method {} of type object at {}>",

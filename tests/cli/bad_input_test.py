@@ -35,7 +35,7 @@ class SyntaxErrorTest(CommandTest):
 
     def test_frames_are_refused_by_name(self):
         for source in ("import sys; sys._getframe()", "import sys; sys.settrace(print)", "peek = locals; peek()",
-                       "run = eval; run('1')"):
+                       "run = eval; run('run')"):
             with self.subTest(source):
                 self.assert_fails(1, "frame objects are not supported", "-c", source)
 

@@ -67,6 +67,9 @@ class PipedPromptTest(CommandTest):
     def test_exit(self):
         self.check("print('before')\nraise SystemExit(3)\nprint('after')\n", status=3)
 
+    def test_a_bare_exit_says_how_to_leave(self):
+        self.check("exit\nquit\nquit(4)\n", status=4)
+
     def test_the_time_limit_is_for_each_statement(self):
         done = self.vjit("--time-limit=0.5", "-i", input="while True: pass\n\n6 * 7\n")
         self.assertEqual((done.stdout, done.returncode), ("42\n", 0))
