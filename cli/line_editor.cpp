@@ -2,12 +2,15 @@
 
 #include <dlfcn.h>
 #include <histedit.h>
+#include <termios.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
 #include <clocale>
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 namespace vjit::cli {
@@ -77,6 +80,15 @@ void list_in_columns(const std::vector<std::string>& names) {
   std::putchar('\n');
 }
 
+// As a signal, Ctrl-C would go unnoticed if it came just before libedit starts to wait. As a key it waits its turn.
+// libedit puts the terminal's settings back when the line ends.
+void make_ctrl_c_a_key() {
+  termios settings{};
+  if (tcgetattr(STDIN_FILENO, &settings) != 0 || settings.c_cc[VINTR] != CTRL('c')) return;
+  settings.c_cc[VINTR] = _POSIX_VDISABLE;
+  tcsetattr(STDIN_FILENO, TCSANOW, &settings);
+}
+
 class Libedit final : public LineEditor {
  public:
   Libedit(const Library& library, vjit_vm* vm) : library_(library), vm_(vm) {
@@ -95,6 +107,8 @@ class Libedit final : public LineEditor {
     // The narrow form leaks copies of the two strings.
     library_.el_wset(
         editor_, EL_ADDFN, L"complete", L"Complete a name", +[](EditLine*, wint_t) { return current->complete(); });
+    library_.el_wset(
+        editor_, EL_ADDFN, L"drop-line", L"Drop the line", +[](EditLine*, wint_t) { return current->drop_line(); });
     library_.el_set(editor_, EL_BIND, "^I", "complete", nullptr);
     library_.el_set(editor_, EL_BIND, "^R", "em-inc-search-prev", nullptr);
     library_.el_set(editor_, EL_BIND, "\033[3~", "ed-delete-next-char", nullptr);
@@ -114,9 +128,12 @@ class Libedit final : public LineEditor {
     // Before the prompt shows, so that no key goes astray. A Ctrl-D that was typed earlier arrives as a null byte.
     library_.el_set(editor_, EL_PREP_TERM, 1);
     library_.el_set(editor_, EL_BIND, "^@", "em-delete-or-list", nullptr);
+    library_.el_set(editor_, EL_BIND, "^C", "drop-line", nullptr);
+    make_ctrl_c_a_key();
     int count = 0;
     const char* typed = library_.el_gets(editor_, &count);
-    if (typed == nullptr) return count < 0 && errno == EINTR ? VJIT_INTERRUPTED : VJIT_EXIT;
+    if (std::exchange(is_dropped_, false) || (count < 0 && errno == EINTR)) return VJIT_INTERRUPTED;
+    if (typed == nullptr) return VJIT_EXIT;
     line = typed;
     if (const std::size_t last = line.find_last_not_of(" \n"); last != std::string::npos)
       tell_history(H_ENTER, line.substr(0, last + 1).c_str());
@@ -131,6 +148,11 @@ class Libedit final : public LineEditor {
   void tell_history(int request, Argument argument) {
     HistEvent event{};
     library_.history(history_, &event, request, argument);
+  }
+
+  unsigned char drop_line() {
+    is_dropped_ = true;
+    return CC_EOF;
   }
 
   // Indents if there is nothing to complete. Lists the candidates if they have no more in common than is typed.
@@ -157,6 +179,7 @@ class Libedit final : public LineEditor {
   History* history_ = nullptr;
   std::string history_path_;
   const char* prompt_ = "";
+  bool is_dropped_ = false;
 };
 
 }  // namespace

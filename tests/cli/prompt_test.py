@@ -77,11 +77,11 @@ class PipedPromptTest(CommandTest):
 
 
 class TerminalTest(CommandTest):
-    def open_terminal(self, *arguments, **variables):
+    def open_terminal(self, *arguments, command=(VJIT,), **variables):
         environment = {"HOME": str(self.folder), "TERM": "xterm", "LANG": "C.UTF-8", **variables}
         self.child, self.terminal = pty.fork()
         if self.child == 0:
-            os.execve(VJIT, [VJIT, *arguments], environment)
+            os.execve(command[0], [*command, *arguments], environment)
         self.addCleanup(os.close, self.terminal)
         self.addCleanup(self.end_child, self.child)
         self.screen = ""
@@ -138,6 +138,21 @@ class TerminalTest(CommandTest):
         self.type("print('run' + 'ning') or all(iter(object, 0))\r", "running")
         self.type("\x03", r"Traceback.*KeyboardInterrupt.*>>> ")
         self.type("'al' + 'ive'\r", r"'alive'\s+>>> ")
+        self.leave()
+
+    def test_ctrl_c_is_noticed_however_soon_it_follows_a_key(self):
+        self.open_terminal()
+        self.expect(">>> ")
+        for _ in range(200):
+            self.type("x", "x")
+            self.type("\x03", r"KeyboardInterrupt\s+>>> ")
+        self.leave()
+
+    def test_ctrl_c_is_noticed_however_soon_it_follows_a_plain_prompt(self):
+        self.open_terminal("-i", command=("/bin/sh", "-c", 'exec "$0" "$@" >/dev/null', VJIT))
+        self.expect(">>> ")
+        for _ in range(200):
+            self.type("\x03", r"KeyboardInterrupt\s+>>> ")
         self.leave()
 
     def test_ctrl_d_can_be_typed_ahead(self):
