@@ -14,6 +14,7 @@
 #include "jit/recorder/recorder.h"
 #include "jit/trace/verifier.h"
 #include "runtime/gc/collector.h"
+#include "runtime/stop.h"
 
 namespace viper::jit {
 namespace {
@@ -208,7 +209,7 @@ bool Driver::may_record() {
     const std::int32_t usual = std::exchange(threshold, std::max(threshold, 2));
     has_protocols_ = hidden_function(vm_, "protocols", "identity") != nullptr;
     threshold = usual;
-    if (!has_protocols_) static_cast<void>(take_pending(vm_));
+    if (!has_protocols_) abandon_attempt(vm_);
   }
   return has_protocols_ && recorders_.size() < most_nested_recorders && may_run_compiled(vm_.execution);
 }

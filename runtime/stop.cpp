@@ -47,6 +47,11 @@ Failure raise_stop(Vm& vm, Stop reason) {
   return {};
 }
 
+void abandon_attempt(Vm& vm) {
+  if (pending_is(vm, Error::KeyboardInterrupt)) vm.execution.request_poll(PollReason::keyboard_interrupt);
+  take_pending(vm);
+}
+
 bool is_stop(Vm& vm, const Exception* exception) {
   return vm.execution.is_stopping() && vm.state(&stop_key).as<Exception>() == exception;
 }

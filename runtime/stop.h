@@ -13,6 +13,8 @@ Failure raise_stop(Vm& vm, Stop reason);
 bool is_stop(Vm& vm, const Exception* exception);
 // For when the stopped call has returned to the host.
 void end_stop(Vm& vm);
+// Drops the failure of work that the script did not ask for. A stop or a Ctrl-C comes back at the next poll.
+void abandon_attempt(Vm& vm);
 
 // Safe from any thread and from a signal handler. Nothing happens unless that call is still running.
 void request_stop(Execution& execution, Stop reason, std::uint64_t call_number);

@@ -15,6 +15,7 @@
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/operators.h"
 #include "runtime/protocols/text.h"
+#include "runtime/stop.h"
 
 namespace viper {
 namespace {
@@ -93,7 +94,10 @@ Constant integer_constant(const syntax::IntegerLiteral& literal) {
 class Trial {
  public:
   explicit Trial(Vm& vm) : vm_(vm), pending_(std::exchange(vm.execution.pending, nullptr)) {}
-  ~Trial() { vm_.execution.pending = pending_; }
+  ~Trial() {
+    abandon_attempt(vm_);
+    vm_.execution.pending = pending_;
+  }
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
 

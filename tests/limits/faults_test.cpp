@@ -72,8 +72,8 @@ constexpr long stride = 23;
 constexpr long stride = 1;
 #endif
 
-void prepare_fault(Sandbox& sandbox, long point, void (*fault)(Sandbox&)) {
-  sandbox.run(program);
+void prepare_fault(Sandbox& sandbox, long point, void (*fault)(Sandbox&), const char* definitions = program) {
+  sandbox.run(definitions);
   Heap& heap = sandbox.machine.vm.heap;
   injection = {point, fault, &sandbox};
   {
@@ -122,15 +122,30 @@ TEST_CASE("an interrupt at each allocation stops the call, unless it is all but 
   }
 }
 
+void press_ctrl_c(Sandbox& sandbox) { sandbox.machine.vm.execution.request_poll(PollReason::keyboard_interrupt); }
+
+// One that came too late for its call must meet the next.
+void require_keyboard_interrupt(const std::string& printed, const char* usual) {
+  const std::string ending = printed == usual ? injection.sandbox->run("pass") : printed;
+  REQUIRE(ending.ends_with("KeyboardInterrupt\n"));
+}
+
 TEST_CASE("Ctrl-C at each allocation is an ordinary exception") {
-  const auto press = [](Sandbox& sandbox) {
-    sandbox.machine.vm.execution.request_poll(PollReason::keyboard_interrupt);
-  };
-  const auto check = [](const std::string& printed) {
-    REQUIRE((printed == answer || printed.ends_with("KeyboardInterrupt\n")));
-    injection.sandbox->run("pass");  // takes one that came too late
-  };
-  CHECK(at_each_allocation("eager", press, check) > 200);
+  const auto check = [](const std::string& printed) { require_keyboard_interrupt(printed, answer); };
+  CHECK(at_each_allocation("eager", press_ctrl_c, check) > 200);
+}
+
+TEST_CASE("Ctrl-C is not lost while constants are folded or the JIT starts") {
+  long point = 0;
+  for (;; point += stride) {
+    INFO("allocation ", point);
+    Sandbox sandbox(in_mode("on"));
+    prepare_fault(sandbox, point, press_ctrl_c, "pass");
+    const std::string printed = sandbox.run("for _ in range(3000): pass\nprint(7 ** 60 * 7 ** 60 // 7 ** 60 % 10)");
+    if (std::exchange(injection.countdown, -1) >= 0) break;
+    require_keyboard_interrupt(printed, "1\n");
+  }
+  CHECK(point > 50);
 }
 
 TEST_CASE("std::bad_alloc at each allocation reaches the host's call, and the VM can be destroyed") {
