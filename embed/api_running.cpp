@@ -208,7 +208,7 @@ vjit_status vjit_module(vjit_vm* api, const char* name, vjit_value* result) {
 vjit_status vjit_import(vjit_vm* api, const char* name, vjit_value* result) {
   return enter_for(api, Access::script, result, [&](Vm& vm) -> Value {
     Str* interned = TRY(receive_name(*api, name));
-    const Value package = TRY(import_name(vm, interned, api->main->globals, Value::none(), 0));
+    const Value package = TRY(import_name(vm, interned, api->main->globals, Value::none(), 0, true));
     const Value module = get_name(vm, vm.modules, interned);
     return module ? module : package;
   });

@@ -31,8 +31,9 @@ namespace {
 
 constexpr char library_key = 0;
 constexpr char loader_key = 0;
+constexpr char attempts_key = 0;
 
-// A `dependency` is a module of the script's other than the main one. It may get a stand-in for what is not offered.
+// A `dependency` is a module of the script's other than the main one. It gets stand-ins more readily.
 enum class Importer : std::uint8_t { script, dependency, library };
 
 Dict* library_modules(Vm& vm) {
@@ -148,8 +149,14 @@ Result<Value> ask_library(Vm& vm, const char* module, const char* function, Str*
   return answer.is_none() ? Value() : answer;
 }
 
+// How many of the imports in progress may have their failure caught.
+std::int64_t attempt_count(Vm& vm) { return vm.state(&attempts_key) ? vm.state(&attempts_key).as_small_int() : 0; }
+
 Result<Value> stand_in_for(Vm& vm, Str* name, Importer importer) {
-  return importer == Importer::dependency ? ask_library(vm, "_unsupported", "stand_in_for", name) : Value();
+  const bool is_tried = attempt_count(vm) > 0;
+  if (importer == Importer::library || (importer == Importer::script && is_tried)) return Value();
+  const char* rule = is_tried ? "stand_in_unless_optional" : "stand_in_for";
+  return ask_library(vm, "_unsupported", importer == Importer::script ? "stand_in_unless_vital" : rule, name);
 }
 
 Result<ModuleLocation> ask_loader(Vm& vm, Str* name, Importer importer) {
@@ -280,12 +287,24 @@ Value import_by_the_rules(Vm& vm, Str* name, Dict* globals, Value from_names, st
   return module;
 }
 
+// An import whose failure the script may be ready for, which also goes for those that it leads to.
+Value attempt_import(Vm& vm, Str* name, Dict* globals, Value from_names, std::int64_t level) {
+  const auto count = [&vm](int step) {
+    const Value total = Value::small_int(attempt_count(vm) + step);
+    vm.state(&attempts_key) = total;
+  };
+  count(1);
+  const Value module = import_by_the_rules(vm, name, globals, from_names, level);
+  count(-1);
+  return module;
+}
+
 Value builtin_import(Vm& vm, Arguments arguments) {
   if (!arguments[0].is<Str>()) return raise(vm, Error::TypeError, "module name must be a string");
   const std::int64_t level = arguments[4] ? TRY(to_int64(vm, arguments[4])) : 0;
   if (level < 0) return raise(vm, Error::ValueError, "level must be >= 0");
   Dict* globals = arguments[1].is<Dict>() ? arguments[1].as<Dict>() : nullptr;
-  return import_by_the_rules(vm, arguments[0].as<Str>(), globals, arguments[3], level);
+  return attempt_import(vm, arguments[0].as<Str>(), globals, arguments[3], level);
 }
 
 constexpr FunctionSpec import_functions[]{{"__import__(name, globals=, locals=, fromlist=, level=)", builtin_import}};
@@ -294,13 +313,13 @@ constexpr FunctionSpec import_functions[]{{"__import__(name, globals=, locals=, 
 
 Value import_module(Vm& vm, Str* name) { return import_absolute(vm, name, Importer::library); }
 
-Value import_name(Vm& vm, Str* name, Dict* globals, Value from_names, std::int64_t level) {
+Value import_name(Vm& vm, Str* name, Dict* globals, Value from_names, std::int64_t level, bool is_tried) {
   const Value hook = get_name(vm, builtins_for(vm, globals), "__import__");
   if (!hook) return raise(vm, Error::ImportError, "__import__ not found");
   const bool is_replaced = !(hook.is<NativeFunction>() && hook.as<NativeFunction>()->body == builtin_import);
   if (is_replaced && importer_with(vm, globals) != Importer::library)
     return call(vm, hook, {name, globals, Value::none(), from_names, Value::small_int(level)});
-  return import_by_the_rules(vm, name, globals, from_names, level);
+  return (is_tried ? attempt_import : import_by_the_rules)(vm, name, globals, from_names, level);
 }
 
 Value import_from(Vm& vm, Value module, Str* name) {

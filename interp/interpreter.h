@@ -22,6 +22,7 @@ class Interpreter final : public Engine {
   Value call_function(Function* function, Arguments arguments) override;
   Value resume(Generator* generator, Value sent) override;
   Code* compile(std::string_view source, bool is_decoded, Str* filename, CompileMode mode) override;
+  Value parse(std::string_view source, bool is_decoded, Str* filename, CompileMode mode, Value make_node) override;
   Code* bind_to_globals(Code* code, Dict* globals) override;
   Value run_code(Code* code, Dict* globals, Value locals) override;
   Value import_module(Str* name) override;

@@ -183,6 +183,10 @@ Code* Interpreter::compile(std::string_view source, bool is_decoded, Str* filena
   return code;
 }
 
+Value Interpreter::parse(std::string_view source, bool is_decoded, Str* filename, CompileMode mode, Value make_node) {
+  return parse_source(vm, source, is_decoded, filename, mode, make_node);
+}
+
 Code* Interpreter::bind_to_globals(Code* code, Dict* globals) {
   if (code->globals.get() == globals) return code;
   const auto* original = static_cast<Bytecode*>(code);

@@ -24,9 +24,9 @@ constexpr std::string_view never_shadowed[]{"abc",       "array", "atexit", "cma
 
 // Ours are the leaner, so those in CPython's own library are preferred when that is on the path.
 constexpr std::string_view better_from_cpython[]{
-    "calendar", "cgi",    "cmd",   "colorsys", "concurrent", "configparser", "difflib",   "email",
-    "fnmatch",  "getopt", "glob",  "graphlib", "gzip",       "html",         "mimetypes", "ntpath",
-    "optparse", "pickle", "shlex", "tokenize", "urllib",     "zipfile"};
+    "calendar", "cgi",    "cmd",      "colorsys", "concurrent", "configparser", "difflib",   "email",
+    "fnmatch",  "getopt", "glob",     "graphlib", "gzip",       "html",         "mimetypes", "ntpath",
+    "optparse", "pickle", "plistlib", "shlex",    "tokenize",   "urllib",       "zipfile"};
 // These are there too, but are nothing without what Viper does not offer.
 constexpr std::string_view useless_from_cpython[]{"asyncio",   "dis",    "multiprocessing",
                                                   "selectors", "socket", "subprocess"};

@@ -24,6 +24,8 @@ class Engine {
 
   // `source` is a file's bytes, or UTF-8 text if `is_decoded`. Raises SyntaxError. The code belongs to no globals yet.
   virtual Code* compile(std::string_view source, bool is_decoded, Str* filename, CompileMode mode) = 0;
+  // The syntax tree of the same, made by calls of `make_node(class_name, place, *fields)`.
+  virtual Value parse(std::string_view source, bool is_decoded, Str* filename, CompileMode mode, Value make_node) = 0;
   // The same code for other globals: a Code belongs to one set, so that its caches and traces may assume it.
   virtual Code* bind_to_globals(Code* code, Dict* globals) = 0;
   // Runs module-level code. `locals` is any mapping, usually `globals` itself.

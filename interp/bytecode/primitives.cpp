@@ -146,7 +146,7 @@ Value primitives::call_with_scope(Vm& vm, Arguments arguments) {
 
 Value primitives::import_name(Vm& vm, Arguments arguments) {
   return viper::import_name(vm, arguments[0].as<Str>(), arguments[1].as<Dict>(), arguments[2],
-                            arguments[3].as_small_int());
+                            arguments[3].as_small_int(), arguments[4].as_small_int() != 0);
 }
 
 Value primitives::import_from(Vm& vm, Arguments arguments) {

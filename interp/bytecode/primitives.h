@@ -15,7 +15,7 @@ namespace viper {
   ROW(setup_annotations)    /* namespace */                                                                            \
   ROW(collect_locals)       /* dict, names, how many are not cells, values or cells; a value may be empty */           \
   ROW(call_with_scope)      /* callee, arguments, globals, locals: for a bare `locals()`, `eval(text)` and the like */ \
-  ROW(import_name)          /* name, globals, names or None, level */                                                  \
+  ROW(import_name)          /* name, globals, names or None, level, is tried */                                        \
   ROW(import_from)          /* module, name */                                                                         \
   ROW(import_star)          /* module, namespace */                                                                    \
   ROW(build_class)          /* body, name, bases, keywords or None */                                                  \

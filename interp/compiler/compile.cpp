@@ -2,6 +2,7 @@
 #include "interp/compiler/compile.h"
 
 #include "interp/compiler/function_compiler.h"
+#include "interp/compiler/tree_export.h"
 #include "interp/syntax/completeness.h"
 #include "interp/syntax/source.h"
 #include "runtime/gc/charge.h"
@@ -70,31 +71,34 @@ class VmBudget final : public syntax::Budget {
   Charge charge_;
 };
 
-std::shared_ptr<const Prototype> run_passes(Vm& vm, std::string_view source, bool is_decoded, Str* filename,
-                                            CompileMode mode, bool has_locals) {
+// Gives what `use(tree, budget)` makes of a source, or an empty result after raising. It may throw SourceError.
+template <class Use>
+std::invoke_result_t<Use, syntax::Tree&, VmBudget&> with_tree(Vm& vm, std::string_view source, bool is_decoded,
+                                                              Str* filename, CompileMode mode, Use use) try {
+  constexpr std::size_t largest_source = std::size_t{128} << 20;
+  if (source.size() > largest_source) {
+    raise_diagnostic(vm, {.message = "source is larger than 128 MiB", .line = 1}, filename);
+    return {};
+  }
   VmBudget budget(vm);
   constexpr std::size_t copies_of_text = 4;
   budget.spend(copies_of_text * source.size());
   const syntax::DecodedSource decoded = is_decoded ? syntax::DecodedSource{} : syntax::decode_source(source);
   syntax::Tree tree;
-  compiler::Scopes scopes;
   std::optional<syntax::Diagnostic> error = decoded.error;
   if (!error) error = parse(tree, is_decoded ? source : decoded.text, syntax_mode(mode), budget);
-  if (!error) error = scopes.analyze(tree, budget);
-  if (!error) {
-    const bool is_library = to_utf8(filename).starts_with(library_folder);
-    const bool keeps_variables = !is_library && may_observe_deaths(vm, tree.text);
-    try {
-      compiler::Compilation compilation{vm,         scopes,         syntax::NestingLimit(budget), tree.mode, has_locals,
-                                        is_library, keeps_variables};
-      return compiler::FunctionCompiler(compilation, scopes.module(), "<module>", "<module>", 1)
-          .compile_module(tree.body);
-    } catch (const syntax::SourceError& problem) {
-      error = diagnose(problem, tree.text);
-    }
+  try {
+    if (!error) return use(tree, budget);
+  } catch (const syntax::SourceError& problem) {
+    error = diagnose(problem, tree.text);
   }
   raise_diagnostic(vm, *error, filename);
-  return nullptr;
+  return {};
+} catch (const std::bad_alloc&) {
+  (void)raise_memory_error(vm);
+  return {};
+} catch (const ExceptionIsPending&) {
+  return {};
 }
 
 }  // namespace
@@ -111,18 +115,26 @@ Result<bool> needs_more_lines(Vm& vm, const std::string& lines) {
 
 std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source, bool is_decoded, Str* filename,
                                                 CompileMode mode, bool has_locals) {
-  constexpr std::size_t largest_source = std::size_t{128} << 20;
-  if (source.size() > largest_source) {
-    raise_diagnostic(vm, {.message = "source is larger than 128 MiB", .line = 1}, filename);
-    return nullptr;
-  }
-  try {
-    return run_passes(vm, source, is_decoded, filename, mode, has_locals);
-  } catch (const std::bad_alloc&) {
-    (void)raise_memory_error(vm);
-  } catch (const ExceptionIsPending&) {
-  }
-  return nullptr;
+  const auto compile = [&](syntax::Tree& tree, VmBudget& budget) -> std::shared_ptr<const Prototype> {
+    compiler::Scopes scopes;
+    if (const std::optional<syntax::Diagnostic> error = scopes.analyze(tree, budget)) {
+      raise_diagnostic(vm, *error, filename);
+      return nullptr;
+    }
+    const bool is_library = to_utf8(filename).starts_with(library_folder);
+    const bool keeps_variables = !is_library && may_observe_deaths(vm, tree.text);
+    compiler::Compilation compilation{vm,         scopes,         syntax::NestingLimit(budget), tree.mode, has_locals,
+                                      is_library, keeps_variables};
+    return compiler::FunctionCompiler(compilation, scopes.module(), "<module>", "<module>", 1)
+        .compile_module(tree.body);
+  };
+  return with_tree(vm, source, is_decoded, filename, mode, compile);
+}
+
+Value parse_source(Vm& vm, std::string_view source, bool is_decoded, Str* filename, CompileMode mode, Value make_node) {
+  return with_tree(vm, source, is_decoded, filename, mode, [&](const syntax::Tree& tree, VmBudget& budget) {
+    return compiler::export_tree(vm, tree, make_node, budget);
+  });
 }
 
 }  // namespace viper

@@ -11,6 +11,9 @@ namespace viper {
 std::shared_ptr<const Prototype> compile_source(Vm& vm, std::string_view source, bool is_decoded, Str* filename,
                                                 CompileMode mode, bool has_locals);
 
+// Stops at the syntax tree; see `export_tree`.
+Value parse_source(Vm& vm, std::string_view source, bool is_decoded, Str* filename, CompileMode mode, Value make_node);
+
 // Makes the heap value. Strings that look like names are interned.
 Value value_of_constant(Vm& vm, const Constant& constant, Dict* globals);
 

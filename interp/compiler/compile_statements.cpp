@@ -155,12 +155,19 @@ void FunctionCompiler::compile_annotated_assignment(const syntax::AnnotatedAssig
 
 // ---- Imports ----
 
+bool FunctionCompiler::may_catch() const {
+  return std::ranges::any_of(regions_, [](const Region& region) {
+    return region.type == Region::Type::try_body || region.type == Region::Type::with;
+  });
+}
+
 void FunctionCompiler::compile_import(const syntax::Import& statement) {
   for (const syntax::ImportedName& imported : statement.names) {
     const Temporaries temporaries(*this);
-    const Register module = primitive_result(
-        PrimitiveId::import_name, {name_constant(mangle(imported.name)),
-                                   constant(empty_constant(Constant::Type::globals)), none(), int_operand(0)});
+    const Register module =
+        primitive_result(PrimitiveId::import_name,
+                         {name_constant(mangle(imported.name)), constant(empty_constant(Constant::Type::globals)),
+                          none(), int_operand(0), int_operand(may_catch() ? 1 : 0)});
     // That gave the outermost package, but `import a.b.c as d` binds the innermost module.
     std::string_view rest = imported.is_renamed ? imported.name : "";
     for (std::size_t dot = rest.find('.'); dot != std::string_view::npos; dot = rest.find('.')) {
@@ -180,7 +187,7 @@ void FunctionCompiler::compile_import_from(const syntax::ImportFrom& statement) 
   const Register module =
       primitive_result(PrimitiveId::import_name,
                        {name_constant(mangle(statement.module)), constant(empty_constant(Constant::Type::globals)),
-                        constant(std::move(names)), int_operand(statement.level)});
+                        constant(std::move(names)), int_operand(statement.level), int_operand(may_catch() ? 1 : 0)});
   if (statement.names.empty()) primitive_result(PrimitiveId::import_star, {module, namespace_operand()});
   for (const syntax::ImportedName& imported : statement.names) {
     const Temporaries temporaries(*this);
@@ -193,7 +200,7 @@ void FunctionCompiler::compile_import_from(const syntax::ImportFrom& statement) 
 
 void FunctionCompiler::compile_if(const syntax::If& statement) {
   const Label end = code_.new_label();
-  for (const auto& [condition, body] : statement.branches) {
+  for (const auto& [begin, condition, body] : statement.branches) {
     const Label next = code_.new_label();
     branch(*condition, false, next);
     compile_block(body);

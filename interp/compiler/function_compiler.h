@@ -218,6 +218,7 @@ class FunctionCompiler {
   void compile_parallel_assignment(const Expressions& targets, const Expressions& values);
   void compile_augmented_assignment(const syntax::AugmentedAssignment& statement);
   void compile_annotated_assignment(const syntax::AnnotatedAssignment& statement);
+  bool may_catch() const;
   void compile_import(const syntax::Import& statement);
   void compile_import_from(const syntax::ImportFrom& statement);
   void compile_if(const syntax::If& statement);

@@ -78,6 +78,7 @@ struct FloatLiteral : Expression {
 };
 
 struct StringLiteral : Expression {
+  bool has_u_prefix = false;
   std::string_view value;
 };
 
@@ -143,6 +144,7 @@ struct Slice : Expression {  // Any part may be null.
 struct KeywordArgument {
   std::string_view name;  // Empty for `**value`.
   const Expression* value;
+  Span span;
 };
 
 struct Arguments {
@@ -346,6 +348,7 @@ struct Declaration : Statement {
 };
 
 struct ImportedName {
+  Position begin;
   std::string_view name;  // Dotted after a plain `import`.
   const Name* target;     // The variable that gets bound.
   bool is_renamed;
@@ -362,6 +365,7 @@ struct ImportFrom : Statement {
 };
 
 struct Branch {
+  Position begin;  // Of its keyword.
   const Expression* condition = nullptr;
   Block body;
 };

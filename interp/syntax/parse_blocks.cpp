@@ -64,7 +64,8 @@ Statement* Parser::parse_if() {
   auto* node = make<If>(StatementKind::if_, (token_++)->span.begin);
   do {
     const Token& keyword = token_[-1];
-    node->branches.push(arena_, {.condition = parse_named_expression(), .body = parse_block(keyword)});
+    node->branches.push(
+        arena_, {.begin = keyword.span.begin, .condition = parse_named_expression(), .body = parse_block(keyword)});
   } while (accept(elif));
   node->otherwise = parse_optional_block(else_);
   return finish(node);

@@ -89,9 +89,12 @@ Pattern* Parser::parse_pattern() {
 Pattern* Parser::parse_closed_pattern() {
   const Position begin = position();
   if (accept(left_paren)) {
-    Pattern* inner = is_at(right_paren) ? make<PatternList>(PatternKind::sequence, begin) : parse_open_pattern();
+    if (accept(right_paren)) return make<PatternList>(PatternKind::sequence, begin);
+    Pattern* first = parse_sequence_item();
+    if (!is_at(comma) && first->kind == PatternKind::star) fail_here();
+    Pattern* inner = is_at(comma) ? parse_sequence_pattern(begin, first) : first;
     expect(right_paren);
-    return inner;
+    return inner == first ? inner : finish(inner);  // Only a sequence counts the brackets as its own.
   }
   if (accept(left_bracket)) {
     Pattern* sequence = is_at(right_bracket) ? make<PatternList>(PatternKind::sequence, begin)

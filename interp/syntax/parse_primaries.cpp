@@ -23,7 +23,7 @@ std::uint8_t base_of(std::string_view number) {
 
 void reject_repeated_keywords(const List<KeywordArgument>& keywords) {
   std::unordered_set<std::string_view> seen;
-  for (const auto& [keyword, value] : keywords) {
+  for (const auto& [keyword, value, span] : keywords) {
     if (!keyword.empty() && !seen.insert(keyword).second) {
       fail(value->span, "keyword argument repeated: " + std::string(keyword));
     }
@@ -244,7 +244,7 @@ void Parser::parse_keyword_argument(Arguments& arguments) {
     check_bindable(keyword, span_from(begin));
     expect(assign);
   }
-  arguments.keywords.push(arena_, {keyword, parse_expression()});
+  arguments.keywords.push(arena_, {keyword, parse_expression(), span_from(begin)});
   if (is_at_comprehension()) fail(span_from(begin), "invalid syntax. Maybe you meant '==' or ':=' instead of '='?");
 }
 

@@ -138,11 +138,11 @@ Statement* Parser::parse_import_from(Position begin) {
 ImportedName Parser::parse_imported_name(bool may_be_dotted) {
   const Position begin = position();
   const std::string_view imported = may_be_dotted ? parse_dotted_name() : parse_identifier();
-  if (accept(as)) return {.name = imported, .target = parse_bound_name(), .is_renamed = true};
+  if (accept(as)) return {.begin = begin, .name = imported, .target = parse_bound_name(), .is_renamed = true};
   auto* target = make<Name>(ExpressionKind::name, begin);
   target->identifier = imported.substr(0, imported.find('.'));
   check_bindable(target->identifier, target->span);
-  return {.name = imported, .target = target, .is_renamed = false};
+  return {.begin = begin, .name = imported, .target = target, .is_renamed = false};
 }
 
 std::string_view Parser::parse_dotted_name() {

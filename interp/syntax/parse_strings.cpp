@@ -9,6 +9,7 @@ using enum TokenKind;
 Expression* Parser::parse_strings() {
   const Position begin = position();
   const bool is_bytes = read_string_opening(token_->text.data()).is_bytes;
+  const bool has_u_prefix = token_->text.front() == 'u';
   Sequence* parts = nullptr;
   while (is_at(string) || is_at(fstring_start)) {
     const Token& token = *token_++;
@@ -24,7 +25,11 @@ Expression* Parser::parse_strings() {
       append_string_value(pending_text_, body, opening, token.span);
     }
   }
-  if (parts == nullptr) return take_pending_text(is_bytes ? ExpressionKind::bytes : ExpressionKind::string, begin);
+  if (parts == nullptr) {
+    StringLiteral* literal = take_pending_text(is_bytes ? ExpressionKind::bytes : ExpressionKind::string, begin);
+    literal->has_u_prefix = has_u_prefix;
+    return literal;
+  }
   flush_pending_text(*parts);
   return finish(parts);
 }
@@ -74,7 +79,7 @@ char Parser::parse_conversion() {
   return (token_++)->text.front();
 }
 
-Expression* Parser::take_pending_text(ExpressionKind kind, Position begin) {
+StringLiteral* Parser::take_pending_text(ExpressionKind kind, Position begin) {
   auto* node = make<StringLiteral>(kind, begin);
   node->value = arena_.copy(pending_text_);
   pending_text_.clear();

@@ -125,7 +125,7 @@ class Parser {
   void parse_fstring_parts(Sequence& parts, StringOpening opening, int format_depth);
   void parse_replacement_field(Sequence& parts, StringOpening opening, int format_depth);
   char parse_conversion();
-  Expression* take_pending_text(ExpressionKind kind, Position begin);
+  StringLiteral* take_pending_text(ExpressionKind kind, Position begin);
   void flush_pending_text(Sequence& parts);
 
   // ---- parse_targets.cpp: what may be assigned to ----

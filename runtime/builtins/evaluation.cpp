@@ -46,18 +46,29 @@ Value builtin_dir(Vm& vm, Arguments arguments) {
   return names;
 }
 
-Code* compile_source(Vm& vm, const char* caller, Value source, Str* filename, CompileMode mode) {
+Result<std::string> source_bytes(Vm& vm, const char* caller, Value source) {
   const bool is_text = source.is<Str>();
   const Result<std::string_view> bytes = bytes_of(vm, is_text ? TRY(encode(vm, source.as<Str>())) : source);
   if (bytes.failed()) {
-    if (!catch_error(vm, Error::TypeError)) return nullptr;
+    if (!catch_error(vm, Error::TypeError)) return Failure{};
     return raise(vm, Error::TypeError, "{}() arg 1 must be a string, bytes or code object", caller);
   }
   MUST(check_allocation(vm, (*bytes).size(), 1));
   std::string text(*bytes);
   if (std::string_view(caller) == "eval") text.erase(0, text.find_first_not_of(" \t"));
-  return vm.engine->compile(text, is_text, filename, mode);
+  return text;
 }
+
+Code* compile_source(Vm& vm, const char* caller, Value source, Str* filename, CompileMode mode) {
+  return vm.engine->compile(TRY(source_bytes(vm, caller, source)), source.is<Str>(), filename, mode);
+}
+
+Value library_function(Vm& vm, const char* module, const char* name) {
+  return get_attribute(vm, TRY(vm.engine->import_module(intern(vm, module))), intern(vm, name));
+}
+
+constexpr std::int64_t only_tree_flag = 0x400;
+constexpr std::int64_t idle_flags = 0xbe0010;  // the features of `__future__` that are always on
 
 Value builtin_compile(Vm& vm, Arguments arguments) {
   Value filename = arguments[1];
@@ -70,8 +81,9 @@ Value builtin_compile(Vm& vm, Arguments arguments) {
   }
   if (!arguments[2].is<Str>())
     return raise(vm, Error::TypeError, "compile() argument 'mode' must be str, not {}", type_name(vm, arguments[2]));
-  if (arguments[3] && TRY(to_int64(vm, arguments[3])) != 0)
-    return raise(vm, Error::NotImplementedError, "compile() flags are not supported");
+  const std::int64_t flags = arguments[3] ? TRY(to_int64(vm, arguments[3])) & ~idle_flags : 0;
+  if ((flags & ~only_tree_flag) != 0)
+    return raise(vm, Error::NotImplementedError, "compile() flags other than ast.PyCF_ONLY_AST are not supported");
   if (arguments[5] && TRY(to_int64(vm, arguments[5])) > 0)
     return raise(vm, Error::NotImplementedError, "compile() optimization levels are not supported");
 
@@ -84,7 +96,15 @@ Value builtin_compile(Vm& vm, Arguments arguments) {
   } else if (!str_equal(name, "exec")) {
     return raise(vm, Error::ValueError, "compile() mode must be 'exec', 'eval' or 'single'");
   }
-  return compile_source(vm, "compile", arguments[0], filename.as<Str>(), mode);
+  Value source = arguments[0];
+  if (find_in_class(vm, class_of(vm, source), intern(vm, "_attributes"))) {
+    if (flags == only_tree_flag) return source;
+    source = TRY(call(vm, TRY(library_function(vm, "ast._compiling", "source_to_compile")), {source, arguments[2]}));
+  }
+  if (flags == 0) return compile_source(vm, "compile", source, filename.as<Str>(), mode);
+  const Value make_node = TRY(library_function(vm, "_ast", "_make_node"));
+  return vm.engine->parse(TRY(source_bytes(vm, "compile", source)), source.is<Str>(), filename.as<Str>(), mode,
+                          make_node);
 }
 
 // The caller's globals, if they are all the variables that it has, as at the top level of a module being imported.

@@ -133,10 +133,33 @@ class ImportTest(CommandTest):
             """)
         self.check("import helper; print(helper.safe())")
         for use, name in [("run(['true'])", "subprocess.run"), ("print(PIPE)", "subprocess.PIPE"),
+                          ("PIPE * 4", "subprocess.PIPE"), ("0 < PIPE", "subprocess.PIPE"),
                           ("Server()", "socket.socket"), ("urlopen('')", "urllib.request.urlopen"),
                           ("logging.handlers.SysLogHandler()", "logging.handlers.SysLogHandler")]:
             self.assert_fails(1, f"{name} is not supported", "-c", f"from helper import *; {use}")
         self.assert_fails(1, "No module named 'socket': it is not supported", "-c", "import helper, socket")
+
+    def test_the_main_script_gets_a_stand_in_unless_it_can_do_without(self):
+        self.check("import sqlite3, tarfile; print('unused')")
+        self.assert_fails(1, "sqlite3.connect is not supported", "-c", "import sqlite3; sqlite3.connect(':memory:')")
+        self.write("tries.py", "try:\n    import ssl\nexcept ImportError:\n    print('helper does without')")
+        self.write("insists.py", "import ctypes")
+        source = "import tries, insists\ntry:\n    import tarfile\nexcept ImportError:\n    print('main does without')"
+        for mode in ["--jit=off", "--jit=eager"]:
+            self.assert_prints("helper does without\nmain does without\n", mode, "-c", source)
+        self.assert_prints("without\n", "-c", "try:\n    import insists\nexcept ImportError:\n    print('without')")
+
+    def test_addresses_need_no_socket(self):
+        self.write("helper.py", "import socket")
+        self.check("""\
+            from helper import socket
+            print(socket.inet_aton("10.0x10.258"), socket.inet_ntoa(b"abcd"), socket.htons(1), socket.ntohl(1))
+            for text in ["0:0::1", "::ffff:102:304", "1::2::3", "fe80::1%0"]:
+                try:
+                    print(socket.inet_ntop(socket.AF_INET6, socket.inet_pton(socket.AF_INET6, text)))
+                except socket.error as error:
+                    print(error)
+            """)
 
     def test_a_mock_can_claim_to_be_a_coroutine_function(self):
         self.write("helper.py", """\
@@ -152,6 +175,11 @@ class ImportTest(CommandTest):
                 ("ThreadPoolExecutor is not supported", "from concurrent import futures; futures.ThreadPoolExecutor()"),
                 ("fcntl.flock is not supported", "import fcntl; fcntl.flock(0, fcntl.LOCK_UN)"),
                 ("is not supported", "import email.utils; email.utils.parsedate('10:00 2 May 2020')"),
+                ("is not supported", "import email.utils; email.utils.parseaddr('group: ann@example.org;')"),
+                ("is not supported", "import email; email.message_from_string('Subject: ' + 'word ' * 20).as_bytes()"),
+                ("binary property lists are not supported", "import plistlib; plistlib.loads(b'bplist00')"),
+                ("'LIBDIR' is not supported", "import sysconfig; sysconfig.get_config_var('LIBDIR')"),
+                ("not supported in syntax trees", "import ast; ast.parse('type Pair = tuple')"),
                 ("unknown encoding: punycode", "open('file', 'w', encoding='punycode')")]:
             self.assert_fails(1, message, "-c", source)
 

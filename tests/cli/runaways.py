@@ -129,6 +129,7 @@ attempt(itertools.count())""",
     "substitution": "import re\nwhile True: re.sub('a', '', 'a' * 3 * 10 ** 7)",
     "compiling patterns": "import re\n"
                           "for n in range(10 ** 9): re.compile('(?i)' + '[\\0-\\U0010ffff]' * 3000 + str(n))",
+    "parsing": "import ast\nsource = 'x = y + 1\\n' * 20000\nwhile True: ast.parse(source)",
     "compiling": "source = 'x = y + 1\\n' * 20000\nwhile True: compile(source, 'f', 'exec')",
     "defining classes": "while True:\n    class C: pass",
     "compiling traces": "while True: exec('for i in range(3000): i * 2', {})",
@@ -223,6 +224,7 @@ GREEDY = {
     "backtracking stack": "import re\nx = re.match('(a|b)*$', 'a' * 2 * 10 ** 7)",
     "long pattern": "import re\nx = re.compile(r'[^\\W\\d]\\b' * 4 * 10 ** 6)",
     "repeated groups": "import re\nx = re.compile('(?:(?:(?:ab){999}){999}){99}')",
+    "large tree": "import ast\nx = ast.parse('x = 1\\n' * 10 ** 6)",
     "long source": "x = compile('x = 1\\n' * 5 * 10 ** 6, 'f', 'exec')",
     "long display": "x = eval('[' + '1,' * 10 ** 7 + ']')",
     "copied finally blocks": "s = ''.join(' ' * n + 'try: f()\\n' + ' ' * n + 'finally:\\n' for n in range(19))\n"
