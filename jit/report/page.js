@@ -217,8 +217,13 @@ function showSource() {
     addTo("source", view);
     if (file === files[0] || (!file.isLibrary && file.time > wholeTime / 20)) view.reveal();
   }
-  if (files.length > 0)
-    document.title = document.getElementById("title").textContent = `vjit report: ${baseName(files[0].index)}`;
+  // The script that was run is the one whose calls hold all the time, wherever that is spent.
+  const isModule = (cost) => cost.name === "<module>";
+  const [outermost] = data.functions.filter(({ at: [file] }) => data.files[file].name && !data.files[file].isLibrary)
+    .sort((first, second) => second.total - first.total || isModule(second) - isModule(first));
+  const script = outermost?.at[0] ?? files[0]?.index;
+  if (script !== undefined)
+    document.title = document.getElementById("title").textContent = `vjit report: ${baseName(script)}`;
 }
 
 // Compiled code. A tree is all that was compiled for one loop or function, with the bridges that hang from it.

@@ -106,6 +106,11 @@ class BrowserTest(ReportTest):
         self.assertIn(f"# {MARKUP}", seen["source"])
         self.assertIn(MARKUP + "\ufffd" * 4 + "1", seen["advice"])
 
+    def test_it_is_named_after_the_script_and_not_the_busiest_module(self):
+        self.write("helper.vp", "def work():\n    for i in range(100_000):\n        str(i)\n")
+        page = self.report(busy("from helper import work"))
+        self.assertEqual(self.look(page, "return document.title;"), "vjit report: main.vp")
+
     def test_an_empty_run_in_the_dark(self):
         probe = """const { color, backgroundColor } = getComputedStyle(document.body);
                    return [one("#loops").textContent, color, backgroundColor];"""
