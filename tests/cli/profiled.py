@@ -8,12 +8,17 @@ from command import CommandTest
 
 
 def busy(source, seconds=0.25):
-    """A script that calls `work()` for so much CPU time, however fast the build is."""
+    """A script that calls `work()` for so much CPU time, however fast the build is.
+
+    It seldom reads the CPU clock: that lets a busy kernel switch threads between its ticks, at which samples are taken.
+    """
     return textwrap.dedent(source).lstrip("\n") + textwrap.dedent(f"""
         import time
         until = time.process_time() + {seconds}
         while time.process_time() < until:
-            work()
+            next_reading = time.perf_counter() + 0.02
+            while time.perf_counter() < next_reading:
+                work()
         """)
 
 

@@ -9,11 +9,14 @@ namespace {
 
 using namespace vjit;
 
+// Reading the CPU clock lets a busy kernel switch threads between its ticks, and samples are only taken at those.
 constexpr const char* spinner = R"(import time
 def spin(seconds):
     until = time.process_time() + seconds
     while time.process_time() < until:
-        for i in range(20000): i * i % 7
+        next_reading = time.perf_counter() + 0.02
+        while time.perf_counter() < next_reading:
+            for i in range(20000): i * i % 7
 )";
 
 bool has(const std::string& text, const char* part) { return text.find(part) != std::string::npos; }
@@ -36,7 +39,7 @@ VM_TEST("a profile sees code that was loaded and compiled before it") {
   CHECK(has(vm.profile(), "for i in range(20000)"));
   vm.stop_profile();
   const std::string stacks = vm.profile(VJIT_PROFILE_FOLDED);
-  CHECK(has(stacks, "<module> (<string>:1);spin (<string>:5)"));
+  CHECK(has(stacks, "<module> (<string>:1);spin (<string>:7)"));
   CHECK(has(vm.profile(VJIT_PROFILE_HTML), "</html>"));
   vm.run("spin(0.02); del spin");
   vm.collect();
