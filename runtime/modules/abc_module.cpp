@@ -46,9 +46,16 @@ Answers& answers_of(Vm& vm) {
   return *reinterpret_cast<Answers*>(buffer.as_object() + 1);
 }
 
+// `issubclass`. A script's `__subclasscheck__` is called from the module `abc`, as in CPython, since some look.
+Result<bool> ask(Vm& vm, Value subclass, Value base) {
+  if (!find_in_class(vm, class_of(vm, base), vm.name(Special::subclasscheck)).is<Function>())
+    return is_subclass_of(vm, subclass, base);
+  return truth_of(vm, TRY(call(vm, TRY(import_attribute(vm, "abc", "_is_subclass")), {subclass, base})));
+}
+
 Result<bool> is_below_any(Vm& vm, Class* subclass, const List* bases) {
   for (std::int64_t index = 0; index < bases->length; ++index)
-    if (TRY(is_subclass_of(vm, subclass, bases->at(index)))) return true;
+    if (TRY(ask(vm, subclass, bases->at(index)))) return true;
   return false;
 }
 
@@ -81,15 +88,15 @@ Value check_instance(Vm& vm, Arguments arguments) {
   auto* base = arguments[0].as<Class>();
   Class* actual = class_of(vm, arguments[1]);
   const Answers::Entry* known = answers_of(vm).find(base, actual);
-  if (known != nullptr ? known->is_subclass : TRY(is_subclass_of(vm, actual, base))) return Value::boolean(true);
+  if (known != nullptr ? known->is_subclass : TRY(ask(vm, actual, base))) return Value::boolean(true);
   const Value claimed = TRY(class_claimed_by(vm, arguments[1]));
-  return Value::boolean(claimed != Value(actual) && TRY(is_subclass_of(vm, claimed, base)));
+  return Value::boolean(claimed != Value(actual) && TRY(ask(vm, claimed, base)));
 }
 
 // `issubclass`, as part of a search, to which even a protocol that refuses scripts must give an answer.
 Result<bool> search_subclass(Vm& vm, Value subclass, Value base) {
   ++answers_of(vm).searches_under_way;
-  const Result<bool> answer = is_subclass_of(vm, subclass, base);
+  const Result<bool> answer = ask(vm, subclass, base);
   --answers_of(vm).searches_under_way;
   return answer;
 }

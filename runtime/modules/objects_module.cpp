@@ -2,6 +2,7 @@
 #include "runtime/engine.h"
 #include "runtime/gc/stack_wiping.h"
 
+#include "runtime/modules/sys.h"
 #include "runtime/objects/class_details.h"
 #include "runtime/objects/dict.h"
 #include "runtime/objects/generic_alias.h"
@@ -63,10 +64,8 @@ Value look_in_class(Vm& vm, Arguments arguments) {
 
 // The `__name__` of the module that called the caller.
 Value calling_module(Vm& vm, Arguments arguments) {
-  const auto depth = static_cast<int>(arguments[0] ? TRY(to_clamped_int64(vm, arguments[0])) : 1);
-  Dict* globals = vm.engine->calling_globals(depth);
-  const Value name = globals != nullptr ? get_name(vm, globals, vm.name(Special::name)) : Value();
-  return name ? name : intern(vm, "__main__");
+  const Value name = module_name_at(vm, arguments[0] ? TRY(to_clamped_int64(vm, arguments[0])) : 1);
+  return name.is_none() ? intern(vm, "__main__") : name;
 }
 
 Value collect(Vm& vm, Arguments) {

@@ -3,6 +3,9 @@
 
 #include "runtime/modules/sys.h"
 
+#include <algorithm>
+
+#include "runtime/engine.h"
 #include "runtime/modules/embedded_sources.h"
 #include "runtime/modules/native_modules.h"
 #include "runtime/modules/standard_stream.h"
@@ -150,6 +153,11 @@ Value set_digit_limit(Vm& vm, Arguments arguments) {
   return Value::none();
 }
 
+// This comes from Python 3.12. Libraries try it before they resort to `_getframe`.
+Value get_frame_module_name(Vm& vm, Arguments arguments) {
+  return module_name_at(vm, arguments[0] ? TRY(to_clamped_int64(vm, arguments[0])) : 0);
+}
+
 Value refuse_frames(Vm& vm, Arguments) {
   return raise(vm, Error::NotImplementedError,
                "frame objects are not supported, so neither are sys._getframe, sys.settrace and sys.setprofile");
@@ -166,6 +174,7 @@ constexpr FunctionSpec functions[]{
     {"__dir__()", list_names},
     {"__getattr__(name, /)", get_lazily},
     {"_getframe(depth=, /)", refuse_frames},
+    {"_getframemodulename(depth=)", get_frame_module_name},
     {"_library_contents()", library_contents},
     {"_library_source(path, /)", library_source},
     {"audit(event, /, *args)", give_none},  // There is no way to add a hook that would listen.
@@ -192,6 +201,12 @@ constexpr FunctionSpec functions[]{
 
 }  // namespace
 
+Value module_name_at(Vm& vm, std::int64_t depth) {
+  Dict* globals = vm.engine->calling_globals(static_cast<int>(std::clamp<std::int64_t>(depth, 0, INT32_MAX)));
+  const Value name = globals != nullptr ? get_name(vm, globals, vm.name(Special::name)) : Value();
+  return name ? name : Value::none();
+}
+
 Module* create_sys(Vm& vm) {
   Module* module = TRY(new_native_module(vm, {.name = "sys", .functions = functions}));
   vm.state(&module_key) = module;
@@ -217,6 +232,7 @@ Module* create_sys(Vm& vm) {
   // The library is inside the program, so there is no installation for these to name.
   for (const char* name : {"prefix", "exec_prefix", "base_prefix", "base_exec_prefix"})
     define(vm, module, name, vm.empty_str);
+  define(vm, module, "abiflags", vm.empty_str);
   define(vm, module, "byteorder", intern(vm, "little"));
   define(vm, module, "dont_write_bytecode", Value::boolean(true));
   define(vm, module, "executable", vm.empty_str);

@@ -17,6 +17,9 @@ Module* sys_module(Vm& vm);
 Value sys_attribute(Vm& vm, std::string_view name);
 Value current_stdout(Vm& vm);
 
+// The `__name__` of the module whose code is running `depth` calls up, or None.
+Value module_name_at(Vm& vm, std::int64_t depth);
+
 // The body of `sys.exit`.
 Value raise_system_exit(Vm& vm, Arguments arguments);
 

@@ -40,7 +40,7 @@ Value origin_of(Vm&, Value self) { return self.as<TypeHint>()->origin; }
 Value arguments_of(Vm&, Value self) { return self.as<TypeHint>()->arguments; }
 
 Value parameters_of(Vm& vm, Value self) {
-  return call(vm, TRY(import_attribute(vm, "typing", "_collect_parameters")), {arguments_of(vm, self)});
+  return call(vm, TRY(import_attribute(vm, "typing", "_variables_in")), {arguments_of(vm, self)});
 }
 
 Tuple* substitute(Vm& vm, Value self, Value key) {

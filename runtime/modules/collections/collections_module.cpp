@@ -284,15 +284,7 @@ Value count_elements(Vm& vm, Arguments arguments) {
   return Value::none();
 }
 
-// The name of the module from which the caller was called.
-Value calling_module(Vm& vm, Arguments) {
-  Dict* globals = vm.engine->calling_globals(1);
-  const Value name = globals != nullptr ? get_name(vm, globals, vm.name(Special::name)) : Value();
-  return name ? name : intern(vm, "__main__");
-}
-
 constexpr FunctionSpec functions[] = {
-    {"_calling_module()", calling_module},
     {"_count_elements(mapping, iterable, /)", count_elements},
 };
 constexpr const TypeSpec* types[] = {&default_dict_type, &deque_type, &ordered_dict_type, &tuple_item_type};
