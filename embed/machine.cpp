@@ -28,7 +28,9 @@ Value read_statistics(Vm& vm, Arguments) {
   return counters;
 }
 
-constexpr FunctionSpec vjit_functions[]{{"calling_place(frames_up, /)", calling_place}, {"stats()", read_statistics}};
+constexpr FunctionSpec vjit_functions[]{{"calling_place(frames_up, /)", calling_place},
+                                        {"calling_places(count, /)", calling_places},
+                                        {"stats()", read_statistics}};
 
 }  // namespace
 

@@ -108,6 +108,8 @@ Value load(Vm& vm, Str* name, const ModuleLocation& location, bool is_public) {
     if (!location.filename.empty()) code = TRY(compile_module(vm, location));
     module = TRY(location.native != nullptr ? new_native_module(vm, *location.native)
                                             : new_source_module(vm, name, location));
+    if (code != nullptr && !location.is_in_library() && location.source == nullptr)
+      MUST(call(vm, TRY(import_attribute(vm, "_module_specs", "describe")), {module}));
   }
   if (location.is_in_library()) set_name(vm, library_modules(vm), name, module);
   if (is_public) set_name(vm, vm.modules, name, module);
@@ -267,6 +269,17 @@ bool import_submodules(Vm& vm, Value package, Str* package_name, Value names, Im
   });
 }
 
+// What a dependency takes its names from. If the library's module lacks any, that is a copy with stand-ins for them.
+Value complete_with_stand_ins(Vm& vm, Value module, Str* name, Value from_names) {
+  if (module != get_name(vm, library_modules(vm), name) || !from_names.is<Tuple>()) return module;
+  for (const Value wanted : from_names.as<Tuple>()->span()) {
+    if (!wanted.is_exact<Str>() || str_equal(wanted.as<Str>(), "*")) return module;
+    if (TRY(find_attribute(vm, module, intern(vm, wanted.as<Str>())))) continue;
+    return call(vm, TRY(import_attribute(vm, "_unsupported", "completed")), {module, from_names});
+  }
+  return module;
+}
+
 Value import_by_the_rules(Vm& vm, Str* name, Dict* globals, Value from_names, std::int64_t level) {
   const Importer importer = importer_with(vm, globals);
   Str* full_name = name;
@@ -284,7 +297,8 @@ Value import_by_the_rules(Vm& vm, Str* name, Dict* globals, Value from_names, st
   }
   if (module.is<Module>() && get_name(vm, module.as<Module>()->globals, vm.name(Special::path)))
     MUST(import_submodules(vm, module, full_name, from_names, importer, true));
-  return module;
+  if (importer != Importer::dependency || attempt_count(vm) > 0) return module;
+  return complete_with_stand_ins(vm, module, full_name, from_names);
 }
 
 // An import whose failure the script may be ready for, which also goes for those that it leads to.

@@ -28,6 +28,7 @@ class Interpreter final : public Engine {
   Value import_module(Str* name) override;
   Dict* calling_globals(int frames_up) override;
   std::vector<SourcePlace> places_of(const Code* code, std::int64_t position) override;
+  Value cell_names_of(const Code* code) override;
   void forget_plans() override;
   void watchpoint_fired(Watchpoint* watchpoint) override;
   void trace_code(Code* code, Tracer& tracer) override;

@@ -1,4 +1,6 @@
 // Turns the compiler's Prototypes into Bytecode objects for one set of globals, and disposes of them.
+#include <algorithm>
+
 #include "interp/bytecode/disassembler.h"
 #include "interp/bytecode/image.h"
 #include "interp/compiler/compile.h"
@@ -219,6 +221,23 @@ std::vector<Engine::SourcePlace> Interpreter::places_of(const Code* code, std::i
   places.back().line = prototype.lines[position];
   if (!prototype.underlines.empty()) places.back().underline = prototype.underlines[position];
   return places;
+}
+
+Value Interpreter::cell_names_of(const Code* code) {
+  const Prototype& prototype = static_cast<const Bytecode*>(code)->prototype();
+  const Signature& signature = prototype.signature;
+  const int parameter_count = signature.positional_count + signature.keyword_only_count + (signature.has_star ? 1 : 0) +
+                              (signature.has_double_star ? 1 : 0);
+  std::vector<std::string> names;
+  std::ptrdiff_t parameters = 0;
+  for (const Instruction& instruction : prototype.instructions) {
+    if (instruction.operation != Operation::make_cell || instruction.a >= std::ssize(prototype.variable_names))
+      continue;
+    names.push_back(prototype.variable_names[instruction.a]);
+    if (instruction.a < parameter_count) ++parameters;
+  }
+  std::sort(names.begin() + parameters, names.end());
+  return intern_all(vm, names);
 }
 
 void Interpreter::trace_code(Code* code, Tracer& tracer) {

@@ -43,6 +43,9 @@ class Engine {
   };
   virtual std::vector<SourcePlace> places_of(const Code* code, std::int64_t position) = 0;
 
+  // The names of the variables that `code` keeps in cells, in the order of `co_cellvars`.
+  virtual Value cell_names_of(const Code* code) = 0;
+
   // Plans are cached without keeping anything alive. Called when a class changes or a shape dies.
   virtual void forget_plans() = 0;
   virtual void watchpoint_fired(Watchpoint* watchpoint) = 0;

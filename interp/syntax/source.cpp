@@ -75,6 +75,7 @@ std::optional<Encoding> encoding_named(std::string_view spelling) {
   // Emacs appends the kind of line ending, as in "utf-8-unix".
   if (name.starts_with(" utf-8-")) return Encoding{Encoding::Kind::utf8};
   if (name.starts_with(" latin-1-") || name.starts_with(" iso-8859-1-")) return Encoding{Encoding::Kind::latin1};
+  name.erase(name.find_last_not_of('-') + 1);  // The comment "-*-coding:utf8-*-" leaves one at the end.
   name += ' ';
   const auto is_among = [&](std::string_view aliases) { return aliases.find(name) != npos; };
   if (is_among(" utf-8 utf8 u8 utf cp65001 ")) return Encoding{Encoding::Kind::utf8};

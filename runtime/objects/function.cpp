@@ -253,6 +253,7 @@ constexpr PropertySpec code_properties[] = {
     {"co_filename", get_code_field<&Code::filename>},
     {"co_varnames", get_code_field<&Code::variable_names>},
     {"co_freevars", get_code_field<&Code::free_names>},
+    {"co_cellvars", [](Vm& vm, Value self) { return vm.engine->cell_names_of(self.as<Code>()); }},
     {"co_argcount", get_parameter_count<&Signature::positional_count>},
     {"co_posonlyargcount", get_parameter_count<&Signature::positional_only_count>},
     {"co_kwonlyargcount", get_parameter_count<&Signature::keyword_only_count>},

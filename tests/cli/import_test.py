@@ -28,6 +28,17 @@ class ImportTest(CommandTest):
         self.write("shop/stock/__init__.py", SHOW)
         self.write("shop/stock/shelf.py", SHOW + "from .. import cart\nSIZE = 3\n_hidden = 4\n")
 
+    def test_a_module_knows_its_spec(self):
+        self.write_package()
+        self.check("""\
+            import importlib.machinery, importlib.util, shop.cart
+            for module in shop, shop.cart:
+                spec = module.__spec__
+                print(spec.name, spec.parent, spec.origin, spec.has_location, spec.submodule_search_locations)
+                print(spec is importlib.util.find_spec(spec.name), spec.loader is module.__loader__)
+                print(isinstance(spec, importlib.machinery.ModuleSpec), spec.loader.is_package(spec.name))
+            """)
+
     def test_packages(self):
         self.write_package()
         self.check("""\
@@ -116,12 +127,30 @@ class ImportTest(CommandTest):
         self.assert_fails(1, "starting a thread is not supported", "-c", "from threading import *; Thread().start()")
         self.assert_fails(1, "wait() would wait for ever", "-c", "import threading; threading.Event().wait()")
 
+    def test_a_dependency_can_import_a_missing_name_until_it_uses_it(self):
+        self.write("helper.py", """\
+            import _imp, asyncio.coroutines, multiprocessing.dummy, urllib.response
+            from zipfile import Path, ZipFile
+            with multiprocessing.dummy.Lock():
+                answers = [ZipFile.__name__, multiprocessing.cpu_count() > 0, asyncio.coroutines.iscoroutinefunction(len)]
+            try:
+                from zipfile import Absent
+            except ImportError:
+                answers.append("no such name")
+            """)
+        self.check("import helper; print(helper.answers)")
+        self.assert_fails(1, "zipfile.Path is not supported", "-c", "import helper; helper.Path('a.zip')")
+        self.assert_fails(1, "has no attribute 'Path'", "-c", "import helper, zipfile; zipfile.Path")
+        self.assert_fails(1, "cannot import name 'Path'", "-c", "from zipfile import Path")
+
     def test_a_dependency_can_import_what_is_unsupported_until_it_uses_it(self):
         self.write("helper.py", """\
-            import asyncio, logging.handlers, multiprocessing.pool, socket
+            import abc, asyncio, logging.handlers, multiprocessing.pool, socket
             from subprocess import PIPE, CalledProcessError, run
             from urllib.request import urlopen
             class Server(socket.socket):
+                pass
+            class Handler(abc.ABC, logging.handlers.SocketHandler):
                 pass
             def safe(pipe=PIPE):
                 try:
@@ -134,6 +163,7 @@ class ImportTest(CommandTest):
         self.check("import helper; print(helper.safe())")
         for use, name in [("run(['true'])", "subprocess.run"), ("print(PIPE)", "subprocess.PIPE"),
                           ("PIPE * 4", "subprocess.PIPE"), ("0 < PIPE", "subprocess.PIPE"),
+                          ("PIPE[0] = 1", "subprocess.PIPE"), ("Handler()", "logging.handlers.SocketHandler"),
                           ("Server()", "socket.socket"), ("urlopen('')", "urllib.request.urlopen"),
                           ("logging.handlers.SysLogHandler()", "logging.handlers.SysLogHandler")]:
             self.assert_fails(1, f"{name} is not supported", "-c", f"from helper import *; {use}")
@@ -172,7 +202,8 @@ class ImportTest(CommandTest):
 
     def test_what_is_offered_in_part_refuses_the_rest(self):
         for message, source in [
-                ("ThreadPoolExecutor is not supported", "from concurrent import futures; futures.ThreadPoolExecutor()"),
+                ("ProcessPoolExecutor is not supported", "import concurrent.futures as f; f.ProcessPoolExecutor()"),
+                ("submit is not supported", "import concurrent.futures as f; f.ThreadPoolExecutor().submit(print)"),
                 ("fcntl.flock is not supported", "import fcntl; fcntl.flock(0, fcntl.LOCK_UN)"),
                 ("is not supported", "import email.utils; email.utils.parsedate('10:00 2 May 2020')"),
                 ("is not supported", "import email.utils; email.utils.parseaddr('group: ann@example.org;')"),
@@ -180,6 +211,10 @@ class ImportTest(CommandTest):
                 ("binary property lists are not supported", "import plistlib; plistlib.loads(b'bplist00')"),
                 ("'LIBDIR' is not supported", "import sysconfig; sysconfig.get_config_var('LIBDIR')"),
                 ("not supported in syntax trees", "import ast; ast.parse('type Pair = tuple')"),
+                ("dir_fd is not supported", "import os; os.mkdir('folder', dir_fd=0)"),
+                ("dir_fd is not supported", "import os; os.rename('old', 'new', dst_dir_fd=0)"),
+                ("seeing callers past", "import traceback; sorted([1], key=lambda _: traceback.extract_stack())"),
+                ("seeing callers past", "import traceback; sorted([1], key=lambda _: traceback.extract_stack(limit=2)[0][1])"),
                 ("unknown encoding: punycode", "open('file', 'w', encoding='punycode')")]:
             self.assert_fails(1, message, "-c", source)
 

@@ -44,6 +44,14 @@ Value with_files(Vm& vm, Arguments arguments) {
   return body(vm, arguments);
 }
 
+// The arguments from `first_base` on are descriptors of folders, which wrappers pass along as None.
+template <NativeBody body, std::size_t first_base>
+Value from_current_folder(Vm& vm, Arguments arguments) {
+  for (std::size_t index = first_base; index < arguments.count; ++index)
+    if (!arguments[index].is_absent_or_none()) return raise(vm, Error::NotImplementedError, "dir_fd is not supported");
+  return body(vm, arguments);
+}
+
 template <NativeBody body>
 Value with_environment(Vm& vm, Arguments arguments) {
   MUST(check_grant(vm, vm.grants.environment, "the environment"));
@@ -405,9 +413,9 @@ Value path_of(Vm& vm, Arguments arguments) { return file_system_path(vm, argumen
 
 constexpr FunctionSpec functions[]{
     {"_exit(status)", with_process<exit_at_once>},
-    {"access(path, mode)", with_files<check_access>},
+    {"access(path, mode, *, dir_fd=)", with_files<from_current_folder<check_access, 2>>},
     {"chdir(path)", with_process<on_path<chdir>>},
-    {"chmod(path, mode)", with_files<on_path_and_mode<chmod>>},
+    {"chmod(path, mode, *, dir_fd=)", with_files<from_current_folder<on_path_and_mode<chmod>, 2>>},
     {"close(fd)", close_descriptor},
     {"cpu_count()", count_processors},
     {"dup(fd, /)", with_process<duplicate>},
@@ -423,27 +431,27 @@ constexpr FunctionSpec functions[]{
     {"getppid()", with_process<process_number<getppid>>},
     {"getuid()", with_process<process_number<getuid>>},
     {"isatty(fd, /)", is_terminal},
-    {"link(src, dst)", with_files<on_two_paths<link>>},
+    {"link(src, dst, *, src_dir_fd=, dst_dir_fd=)", with_files<from_current_folder<on_two_paths<link>, 2>>},
     {"listdir(path=)", with_files<list_folder>},
     {"lseek(fd, position, how, /)", seek},
-    {"mkdir(path, mode=)", with_files<on_path_and_mode<mkdir>>},
-    {"open(path, flags, mode=)", with_files<open_path>},
+    {"mkdir(path, mode=, *, dir_fd=)", with_files<from_current_folder<on_path_and_mode<mkdir>, 2>>},
+    {"open(path, flags, mode=, *, dir_fd=)", with_files<from_current_folder<open_path, 3>>},
     {"pipe()", with_process<make_pipe>},
     {"putenv(name, value, /)", with_environment<put_variable>},
     {"read(fd, length, /)", read_bytes},
     {"read_environment()", read_environment},
-    {"readlink(path)", with_files<read_link>},
-    {"remove(path)", with_files<on_path<unlink>>},
-    {"rename(src, dst)", with_files<on_two_paths<rename>>},
-    {"replace(src, dst)", with_files<on_two_paths<rename>>},
-    {"rmdir(path)", with_files<on_path<rmdir>>},
+    {"readlink(path, *, dir_fd=)", with_files<from_current_folder<read_link, 1>>},
+    {"remove(path, *, dir_fd=)", with_files<from_current_folder<on_path<unlink>, 1>>},
+    {"rename(src, dst, *, src_dir_fd=, dst_dir_fd=)", with_files<from_current_folder<on_two_paths<rename>, 2>>},
+    {"replace(src, dst, *, src_dir_fd=, dst_dir_fd=)", with_files<from_current_folder<on_two_paths<rename>, 2>>},
+    {"rmdir(path, *, dir_fd=)", with_files<from_current_folder<on_path<rmdir>, 1>>},
     {"set_times(path, *times)", with_files<set_times>},
     {"status(path, follow_symlinks, /)", status_of},
     {"strerror(code, /)", describe_error},
-    {"symlink(src, dst, target_is_directory=)", with_files<on_two_paths<symlink>>},
+    {"symlink(src, dst, target_is_directory=, *, dir_fd=)", with_files<from_current_folder<on_two_paths<symlink>, 3>>},
     {"terminal_size(fd, /)", terminal_size},
     {"umask(mask, /)", with_process<set_mask>},
-    {"unlink(path)", with_files<on_path<unlink>>},
+    {"unlink(path, *, dir_fd=)", with_files<from_current_folder<on_path<unlink>, 1>>},
     {"unsetenv(name, /)", with_environment<on_path<unsetenv>>},
     {"urandom(size, /)", random_bytes},
     {"write(fd, data, /)", write_bytes},
