@@ -132,8 +132,8 @@ ModuleLocation find_top_level(Vm& vm, std::string_view name) {
     const std::string folder = absolute_folder(entry);
     ModuleLocation found = find_in_folder(folder, name, bare_package);
     if (!found.exists() || needs_cpython(folder, name, library.exists())) continue;
-    // A script called random.vp that says `import random` does not mean itself.
-    if (!library.exists() || !is_main_script(vm, found.filename)) return found;
+    // A script called random.vp that says `import random` does not mean itself; random.py does, as in CPython.
+    if (!library.exists() || found.filename.ends_with(".py") || !is_main_script(vm, found.filename)) return found;
   }
   return library.exists() ? library : bare_package;
 }

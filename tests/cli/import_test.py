@@ -170,7 +170,8 @@ class ImportTest(CommandTest):
         self.assert_fails(1, "No module named 'socket': it is not supported", "-c", "import helper, socket")
 
     def test_the_main_script_gets_a_stand_in_unless_it_can_do_without(self):
-        self.check("import sqlite3, tarfile; print('unused')")
+        self.check("import sqlite3, subprocess, tarfile; print('unused')")
+        self.assert_fails(1, "subprocess.run is not supported", "-c", "import subprocess; subprocess.run(['true'])")
         self.assert_fails(1, "sqlite3.connect is not supported", "-c", "import sqlite3; sqlite3.connect(':memory:')")
         self.write("tries.py", "try:\n    import ssl\nexcept ImportError:\n    print('helper does without')")
         self.write("insists.py", "import ctypes")
@@ -178,6 +179,11 @@ class ImportTest(CommandTest):
         for mode in ["--jit=off", "--jit=eager"]:
             self.assert_prints("helper does without\nmain does without\n", mode, "-c", source)
         self.assert_prints("without\n", "-c", "try:\n    import insists\nexcept ImportError:\n    print('without')")
+
+    def test_a_script_named_like_a_module_imports_itself_only_where_cpython_would(self):
+        source = "import colorsys\nprint(__name__, hasattr(colorsys, 'rgb_to_hsv'))"
+        self.assert_like_cpython(self.write("python/colorsys.py", source))
+        self.assert_like_cpython(self.write("viper/colorsys.vp", source))
 
     def test_addresses_need_no_socket(self):
         self.write("helper.py", "import socket")
