@@ -28,6 +28,21 @@ class ImportTest(CommandTest):
         self.write("shop/stock/__init__.py", SHOW)
         self.write("shop/stock/shelf.py", SHOW + "from .. import cart\nSIZE = 3\n_hidden = 4\n")
 
+    def test_a_finder_can_pass_on_to_the_others(self):
+        for loader in ["spec.loader", "importlib.util.LazyLoader(spec.loader)"]:
+            self.check(f"""\
+                import importlib.util, sys
+                class Passing:
+                    def find_spec(self, name, path, target=None):
+                        for finder in sys.meta_path[1:]:
+                            if spec := finder.find_spec(name, path):
+                                spec.loader = {loader}
+                                return spec
+                sys.meta_path.insert(0, Passing())
+                import colorsys
+                print(colorsys.rgb_to_hsv(1, 0, 0))
+                """)
+
     def test_a_module_knows_its_spec(self):
         self.write_package()
         self.check("""\
@@ -184,6 +199,9 @@ class ImportTest(CommandTest):
         source = "import colorsys\nprint(__name__, hasattr(colorsys, 'rgb_to_hsv'))"
         self.assert_like_cpython(self.write("python/colorsys.py", source))
         self.assert_like_cpython(self.write("viper/colorsys.vp", source))
+
+    def test_the_distribution_is_known(self):
+        self.check("import platform; print(platform.freedesktop_os_release())")
 
     def test_addresses_need_no_socket(self):
         self.write("helper.py", "import socket")
