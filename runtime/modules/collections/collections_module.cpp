@@ -1,5 +1,4 @@
 // The native half of `collections`: the two subtypes of dict, and Counter's loop.
-#include "runtime/engine.h"
 #include "runtime/modules/collections/deque.h"
 #include "runtime/modules/native_type.h"
 #include "runtime/objects/dict_table.h"
