@@ -114,7 +114,7 @@ def add_calls(subcommands: Subcommands) -> None:
 def add_show(subcommands: Subcommands) -> None:
     def action(options: argparse.Namespace) -> bool:
         print(generate(options.seed, options.host), end="")
-        for mode in modes_for(options.seed):
+        for mode in modes_for(options.seed, options.host):
             print("#", *mode)
         return True
 

@@ -89,7 +89,7 @@ def run_vjit(vjit: Path, mode: Sequence[str], source: str, cpu_seconds: int = 5)
     return Outcome(process.returncode, output, errors)
 
 
-def modes_for(seed: int) -> list[Mode]:
+def modes_for(seed: int, with_host: bool = False) -> list[Mode]:
     """Two ways to run the JIT: as it ships but sooner, and with something switched off, limited or stressed."""
     chance = random.Random(f"modes {seed}")
 
@@ -106,4 +106,6 @@ def modes_for(seed: int) -> list[Mode]:
         (0.1, f"--jit-param=max_retrace_guards={chance.choice((0, 10))}"),
         (0.02, "--jit-dump=recorded,optimized,asm"),
     ]
+    if not with_host:  # These are the command's own. A profiler must leave a program's output as it is.
+        oddities += [(0.1, "--jit-report=/dev/null"), (0.04, "--profile"), (0.03, "--jit-log"), (0.03, "--gdb-frames")]
     return [tuple(thresholds()), (*thresholds(), *(flag for share, flag in oddities if chance.random() < share))]

@@ -79,7 +79,7 @@ class Campaign:
                 expected = oracle.run(source)
                 if expected is None:
                     tally.skipped += 1
-                elif fault := self.find_fault(source, expected, modes_for(seed)):
+                elif fault := self.find_fault(source, expected, modes_for(seed, self.with_host)):
                     tally.faults.append(self.save(seed, source, fault, oracle))
                     if len(tally.faults) == self.most_faults:
                         break
