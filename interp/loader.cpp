@@ -225,9 +225,7 @@ std::vector<Engine::SourcePlace> Interpreter::places_of(const Code* code, std::i
 
 Value Interpreter::cell_names_of(const Code* code) {
   const Prototype& prototype = static_cast<const Bytecode*>(code)->prototype();
-  const Signature& signature = prototype.signature;
-  const int parameter_count = signature.positional_count + signature.keyword_only_count + (signature.has_star ? 1 : 0) +
-                              (signature.has_double_star ? 1 : 0);
+  const auto parameter_count = static_cast<int>(prototype.signature.parameter_count());
   std::vector<std::string> names;
   std::ptrdiff_t parameters = 0;
   for (const Instruction& instruction : prototype.instructions) {
