@@ -1,7 +1,7 @@
 // The module `_streams`: the base class that gives the streams of `io` a short way through their commonest calls.
 //
 // A stream's Viper code keeps its state in the properties here, and says which short ways are open. A call that needs
-// anything more than cutting from `_contents` or adding to a buffer goes to that code's `_NAME_carefully` method.
+// anything more than cutting from `_contents_` or adding to a buffer goes to that code's `_NAME_carefully_` method.
 #include "runtime/modules/native_type.h"
 #include "runtime/objects/byte_storage.h"
 #include "runtime/objects/int.h"
@@ -74,7 +74,7 @@ Value size_or_all(Value size) { return size ? size : Value::small_int(-1); }
 
 Value read_line(Vm& vm, Arguments arguments) {
   if (const Value line = arguments[1] ? Value() : quick_line(vm, arguments[0].as<Stream>())) return line;
-  return call_method(vm, arguments[0], "_readline_carefully", {size_or_all(arguments[1])});
+  return call_method(vm, arguments[0], "_readline_carefully_", {size_or_all(arguments[1])});
 }
 
 Value next_line(Vm& vm, Value self) {
@@ -84,7 +84,7 @@ Value next_line(Vm& vm, Value self) {
 }
 
 Value iterate_lines(Vm& vm, Value self) {
-  if (!self.as<Stream>()->is_open()) MUST(call_method(vm, self, "_check_open", {}));
+  if (!self.as<Stream>()->is_open()) MUST(call_method(vm, self, "_check_open_", {}));
   return self;
 }
 
@@ -95,7 +95,7 @@ Value read(Vm& vm, Arguments arguments) {
   const bool is_verbatim = stream->reading == Reading::feeds || stream->reading == Reading::any_endings;
   if (size > 0 && size <= text.length - stream->position && is_verbatim && stream->is_open())
     return take_up_to(vm, stream, text, stream->position + size);
-  return call_method(vm, stream, "_read_carefully", {size_or_all(arguments[1])});
+  return call_method(vm, stream, "_read_carefully_", {size_or_all(arguments[1])});
 }
 
 // ---- Writing
@@ -138,7 +138,7 @@ Value write_data(Vm& vm, Stream* stream, Value data) {
   const bool is_done =
       stream->writing != Writing::carefully && stream->is_open() &&
       TRY(stream->writing == Writing::in_place ? write_in_place(vm, stream, data) : write_to_pending(vm, stream, data));
-  return is_done ? Value::small_int(text_of(data).length) : call_method(vm, stream, "_write_carefully", {data});
+  return is_done ? Value::small_int(text_of(data).length) : call_method(vm, stream, "_write_carefully_", {data});
 }
 
 Value write_lines(Vm& vm, Arguments arguments) {
@@ -194,7 +194,7 @@ bool set_pending(Vm& vm, Value self, Value pending) {
 Value or_none(Value value) { return value ? value : Value::none(); }
 
 constexpr PropertySpec closable_properties[] = {
-    {"_is_closed", [](Vm&, Value self) { return Value::boolean(self.as<Closable>()->is_closed); },
+    {"_is_closed_", [](Vm&, Value self) { return Value::boolean(self.as<Closable>()->is_closed); },
      [](Vm&, Value self, Value value) {
        self.as<Closable>()->is_closed = value == Value::boolean(true);
        return true;
@@ -202,13 +202,13 @@ constexpr PropertySpec closable_properties[] = {
 };
 
 constexpr PropertySpec stream_properties[] = {
-    {"_contents", [](Vm&, Value self) -> Value { return self.as<Stream>()->contents; }, set_contents},
-    {"_pending", [](Vm&, Value self) { return or_none(self.as<Stream>()->pending); }, set_pending},
-    {"_source", [](Vm&, Value self) { return or_none(self.as<Stream>()->source); }, set_source},
-    number_property<std::int64_t, &Stream::position, INT64_MAX>("_position"),
-    number_property<std::int64_t, &Stream::pending_limit, INT64_MAX>("_pending_limit"),
-    number_property<Reading, &Stream::reading, static_cast<int>(Reading::translated_endings)>("_reading"),
-    number_property<Writing, &Stream::writing, static_cast<int>(Writing::encoded)>("_writing"),
+    {"_contents_", [](Vm&, Value self) -> Value { return self.as<Stream>()->contents; }, set_contents},
+    {"_pending_", [](Vm&, Value self) { return or_none(self.as<Stream>()->pending); }, set_pending},
+    {"_source_", [](Vm&, Value self) { return or_none(self.as<Stream>()->source); }, set_source},
+    number_property<std::int64_t, &Stream::position, INT64_MAX>("_position_"),
+    number_property<std::int64_t, &Stream::pending_limit, INT64_MAX>("_pending_limit_"),
+    number_property<Reading, &Stream::reading, static_cast<int>(Reading::translated_endings)>("_reading_"),
+    number_property<Writing, &Stream::writing, static_cast<int>(Writing::encoded)>("_writing_"),
 };
 
 constexpr FunctionSpec stream_methods[] = {
