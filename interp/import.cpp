@@ -154,6 +154,18 @@ Result<Value> ask_library(Vm& vm, const char* module, const char* function, Str*
 // How many of the imports in progress may have their failure caught.
 std::int64_t attempt_count(Vm& vm) { return vm.state(&attempts_key) ? vm.state(&attempts_key).as_small_int() : 0; }
 
+class Attempt {
+ public:
+  explicit Attempt(Vm& vm) : vm_(vm), earlier_(attempt_count(vm)) {
+    vm.state(&attempts_key) = Value::small_int(earlier_ + 1);
+  }
+  ~Attempt() { vm_.state(&attempts_key) = Value::small_int(earlier_); }
+
+ private:
+  Vm& vm_;
+  std::int64_t earlier_;
+};
+
 Result<Value> stand_in_for(Vm& vm, Str* name, Importer importer) {
   const bool is_tried = attempt_count(vm) > 0;
   if (importer == Importer::library || (importer == Importer::script && is_tried)) return Value();
@@ -303,14 +315,8 @@ Value import_by_the_rules(Vm& vm, Str* name, Dict* globals, Value from_names, st
 
 // An import whose failure the script may be ready for, which also goes for those that it leads to.
 Value attempt_import(Vm& vm, Str* name, Dict* globals, Value from_names, std::int64_t level) {
-  const auto count = [&vm](int step) {
-    const Value total = Value::small_int(attempt_count(vm) + step);
-    vm.state(&attempts_key) = total;
-  };
-  count(1);
-  const Value module = import_by_the_rules(vm, name, globals, from_names, level);
-  count(-1);
-  return module;
+  const Attempt attempt(vm);
+  return import_by_the_rules(vm, name, globals, from_names, level);
 }
 
 Value builtin_import(Vm& vm, Arguments arguments) {

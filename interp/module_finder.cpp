@@ -26,7 +26,7 @@ constexpr std::string_view never_shadowed[]{"abc",       "array", "atexit", "cma
 constexpr std::string_view better_from_cpython[]{
     "calendar", "cgi",    "cmd",      "colorsys", "concurrent", "configparser", "difflib",   "email",
     "fnmatch",  "getopt", "glob",     "graphlib", "gzip",       "html",         "mimetypes", "ntpath",
-    "optparse", "pickle", "plistlib", "shlex",    "tokenize",   "urllib",       "zipfile"};
+    "optparse", "pickle", "plistlib", "shlex",    "tarfile",    "tokenize",     "urllib",    "zipfile"};
 // These are there too, but are nothing without what Viper does not offer.
 constexpr std::string_view useless_from_cpython[]{"asyncio",   "dis",    "multiprocessing",
                                                   "selectors", "socket", "subprocess"};

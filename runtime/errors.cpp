@@ -5,6 +5,7 @@
 
 #include "runtime/engine.h"
 #include "runtime/gc/charge.h"
+#include "runtime/modules/sys.h"
 #include "runtime/objects/class_details.h"
 #include "runtime/objects/exception_details.h"
 #include "runtime/objects/str.h"
@@ -120,6 +121,13 @@ Exception* take_pending(Vm& vm) {
 void report_unraisable(Vm& vm, Value culprit) {
   Exception* exception = take_pending(vm);
   if (exception == nullptr || vm.host == nullptr || vm.execution.is_stopping()) return;
+  if (const Value hook = sys_attribute(vm, "unraisablehook"); !hook.is_absent_or_none()) {
+    const Value pass_on = hidden_function(vm, "sys_details", "pass_unraisable");
+    if (pass_on && call(vm, pass_on, {hook, exception, culprit ? culprit : Value::none()})) return;
+    exception = take_pending(vm);
+    culprit = hook;
+    if (exception == nullptr || vm.execution.is_stopping()) return;
+  }
   std::string report;
   if (!culprit.is_absent_or_none())
     report += "Exception ignored in: " + text_or(vm, repr_of(vm, culprit), "<object repr() failed>") + "\n";

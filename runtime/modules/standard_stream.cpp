@@ -36,6 +36,12 @@ extern const TypeSpec text_stream_type;
 
 bool is_text_stream(const Vm& vm, Value value) { return shape_of(vm, value)->type->spec == &text_stream_type; }
 
+// A script may have put a `write` or `flush` of its own on the stream.
+bool is_untouched_stream(const Vm& vm, Value value) {
+  const Shape* shape = shape_of(vm, value);
+  return is_text_stream(vm, value) && shape->attribute_count == 0 && !shape->is_dictionary;
+}
+
 ByteStream* byte_stream(const Vm& vm, Value either) {
   return is_text_stream(vm, either) ? either.as<TextStream>()->buffer.get() : either.as<ByteStream>();
 }
@@ -187,6 +193,7 @@ constexpr TypeSpec byte_stream_type{
 
 constexpr TypeSpec text_stream_type{
     .name = "_io.TextIOWrapper",
+    .has_attributes = true,
     .trace =
         [](Object* self, Tracer& tracer) {
           const auto* stream = static_cast<TextStream*>(self);
@@ -218,12 +225,12 @@ Value new_standard_stream(Vm& vm, Host::Stream stream) {
 }
 
 bool write_text(Vm& vm, Value file, Str* text) {
-  if (is_text_stream(vm, file)) return write_encoded(vm, file.as<TextStream>(), text);
+  if (is_untouched_stream(vm, file)) return write_encoded(vm, file.as<TextStream>(), text);
   return static_cast<bool>(call_method(vm, file, "write", {text}));
 }
 
 bool flush_file(Vm& vm, Value file) {
-  if (is_text_stream(vm, file)) return flush_stream(vm, file.as<TextStream>()->buffer);
+  if (is_untouched_stream(vm, file)) return flush_stream(vm, file.as<TextStream>()->buffer);
   return static_cast<bool>(call_method(vm, file, "flush", {}));
 }
 

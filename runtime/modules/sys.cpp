@@ -31,9 +31,10 @@ namespace {
 constexpr char module_key = 0;
 constexpr char stdout_cell_key = 0;
 
-constexpr std::string_view lazy_names[]{"__stdin__", "builtin_module_names", "flags",    "float_info",
-                                        "hash_info", "implementation",       "int_info", "meta_path",
-                                        "stdin",     "stdlib_module_names",  "version",  "version_info"};
+constexpr std::string_view lazy_names[]{"__stdin__",      "builtin_module_names", "flags",    "float_info",
+                                        "hash_info",      "implementation",       "int_info", "meta_path",
+                                        "stdin",          "stdlib_module_names",  "version",  "version_info",
+                                        "unraisablehook", "__unraisablehook__"};
 
 // The name of each C++ module, and the path of each embedded source file.
 Value library_contents(Vm& vm, Arguments) {

@@ -86,6 +86,11 @@ class DoctestTest(CommandTest):
         done = self.vjit("-c", "'>>> 1 / 0'; import doctest; print(doctest.testmod())")
         self.assertRegex(done.stdout, r"(?s)Exception raised:.*ZeroDivisionError.*TestResults\(failed=1, attempted=1\)")
 
-    def test_an_unsupported_option_says_so(self):
-        source = "'>>> 1  # doctest: +REPORT_NDIFF'; import doctest; doctest.testmod()"
-        self.assert_fails(1, "'+REPORT_NDIFF' is not supported", "-c", source)
+    def test_an_unknown_option_says_so(self):
+        source = "'>>> 1  # doctest: +ABSENT'; import doctest; doctest.testmod()"
+        self.assert_fails(1, "line 1 of the doctest for __main__ has an invalid option: '+ABSENT'", "-c", source)
+
+    def test_as_a_command(self):
+        self.write("notes.txt", ">>> 1 + 1\n2\n>>> list(range(9))\n[0, ..., 7]\n")
+        self.write("module.py", "def f():\n    '>>> f()'\n")
+        self.assert_like_cpython("-m", "doctest", "-v", "-o", "ELLIPSIS", "module.py", "notes.txt", status=1)

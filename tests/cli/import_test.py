@@ -145,7 +145,7 @@ class ImportTest(CommandTest):
     def test_a_dependency_can_import_a_missing_name_until_it_uses_it(self):
         self.write("helper.py", """\
             import _imp, asyncio.coroutines, multiprocessing.dummy, urllib.response
-            from zipfile import Path, ZipFile
+            from zipfile import PyZipFile, ZipFile
             with multiprocessing.dummy.Lock():
                 answers = [ZipFile.__name__, multiprocessing.cpu_count() > 0, asyncio.coroutines.iscoroutinefunction(len)]
             try:
@@ -154,9 +154,9 @@ class ImportTest(CommandTest):
                 answers.append("no such name")
             """)
         self.check("import helper; print(helper.answers)")
-        self.assert_fails(1, "zipfile.Path is not supported", "-c", "import helper; helper.Path('a.zip')")
-        self.assert_fails(1, "has no attribute 'Path'", "-c", "import helper, zipfile; zipfile.Path")
-        self.assert_fails(1, "cannot import name 'Path'", "-c", "from zipfile import Path")
+        self.assert_fails(1, "zipfile.PyZipFile is not supported", "-c", "import helper; helper.PyZipFile('a.zip')")
+        self.assert_fails(1, "has no attribute 'PyZipFile'", "-c", "import helper, zipfile; zipfile.PyZipFile")
+        self.assert_fails(1, "cannot import name 'PyZipFile'", "-c", "from zipfile import PyZipFile")
 
     def test_a_dependency_can_import_what_is_unsupported_until_it_uses_it(self):
         self.write("helper.py", """\
@@ -185,12 +185,12 @@ class ImportTest(CommandTest):
         self.assert_fails(1, "No module named 'socket': it is not supported", "-c", "import helper, socket")
 
     def test_the_main_script_gets_a_stand_in_unless_it_can_do_without(self):
-        self.check("import sqlite3, subprocess, tarfile; print('unused')")
+        self.check("import sqlite3, subprocess, lzma; print('unused')")
         self.assert_fails(1, "subprocess.run is not supported", "-c", "import subprocess; subprocess.run(['true'])")
         self.assert_fails(1, "sqlite3.connect is not supported", "-c", "import sqlite3; sqlite3.connect(':memory:')")
         self.write("tries.py", "try:\n    import ssl\nexcept ImportError:\n    print('helper does without')")
         self.write("insists.py", "import ctypes")
-        source = "import tries, insists\ntry:\n    import tarfile\nexcept ImportError:\n    print('main does without')"
+        source = "import tries, insists\ntry:\n    import lzma\nexcept ImportError:\n    print('main does without')"
         for mode in ["--jit=off", "--jit=eager"]:
             self.assert_prints("helper does without\nmain does without\n", mode, "-c", source)
         self.assert_prints("without\n", "-c", "try:\n    import insists\nexcept ImportError:\n    print('without')")

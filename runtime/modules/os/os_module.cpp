@@ -446,7 +446,7 @@ constexpr FunctionSpec functions[]{
     {"replace(src, dst, *, src_dir_fd=, dst_dir_fd=)", with_files<from_current_folder<on_two_paths<rename>, 2>>},
     {"rmdir(path, *, dir_fd=)", with_files<from_current_folder<on_path<rmdir>, 1>>},
     {"set_times(path, *times)", with_files<set_times>},
-    {"status(path, follow_symlinks, /)", status_of},
+    {"status(path, follow_symlinks, dir_fd=, /)", from_current_folder<status_of, 2>},
     {"strerror(code, /)", describe_error},
     {"symlink(src, dst, target_is_directory=, *, dir_fd=)", with_files<from_current_folder<on_two_paths<symlink>, 3>>},
     {"terminal_size(fd, /)", terminal_size},
