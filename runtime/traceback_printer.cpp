@@ -18,6 +18,7 @@
 #include "runtime/objects/exception_group.h"
 #include "runtime/objects/function.h"
 #include "runtime/objects/list.h"
+#include "runtime/objects/module.h"
 #include "runtime/objects/str.h"
 #include "runtime/objects/tuple.h"
 #include "runtime/protocols/attributes.h"
@@ -300,9 +301,20 @@ class Printer {
     finish_lines(depth);
     const std::string details = message.is_none() ? "" : text_of(message, "<exception str() failed>");
     if (!details.empty()) text_ += ": " + details;
-    if (const std::string name = suggestion(exception); !name.empty()) text_ += ". Did you mean: '" + name + "'?";
+    if (details.find("not supported") == std::string::npos) text_ += hint(exception);
     text_ += '\n';
     finish_lines(0);  // CPython gives the further lines of a message no margin.
+  }
+
+  std::string hint(Exception* exception) {
+    if (is_a(exception, Error::AttributeError) ||
+        class_of(vm_, exception) == exception_class(vm_, Error::ImportError)) {
+      const Value judge = forgiving(import_attribute(vm_, "_unsupported", "is_for_lack_of_support"));
+      if (!judge.is_none() && forgiving(call(vm_, judge, {exception})) == Value::boolean(true))
+        return ". CPython has it, but it is not supported in Viper";
+    }
+    const std::string name = suggestion(exception);
+    return name.empty() ? name : ". Did you mean: '" + name + "'?";
   }
 
   std::string suggestion(Exception* exception) {

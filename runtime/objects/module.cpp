@@ -52,7 +52,8 @@ Value get_module_attribute(Vm& vm, Value self, Str* name) {
   Dict* globals = self.as<Module>()->globals;
   if (const Value fallback = get_name(vm, globals, vm.name(Special::getattr))) {
     MUST(check_stack(vm));
-    return call(vm, fallback, {name});
+    if (const Value value = call(vm, fallback, {name})) return value;
+    return name_missing_attribute(vm, self, name);
   }
   return raise_no_attribute(vm, self, name);
 }

@@ -8,6 +8,8 @@ namespace viper {
 // Checks that a script gave a string, and interns it.
 Str* attribute_name(Vm& vm, Value name);
 Failure raise_no_attribute(Vm& vm, Value object, Str* name);
+// Fills in `name` and `obj` if the pending exception is an AttributeError that has neither.
+Failure name_missing_attribute(Vm& vm, Value object, Str* name);
 
 bool has_getter(Vm& vm, Value value);  // `__get__`
 bool has_setter(Vm& vm, Value value);  // `__set__` or `__delete__`

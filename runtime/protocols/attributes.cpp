@@ -160,8 +160,16 @@ Str* attribute_name(Vm& vm, Value name) {
 
 Failure raise_no_attribute(Vm& vm, Value object, Str* name) {
   (void)raise_with_argument(vm, exception_class(vm, Error::AttributeError), describe_absence(vm, object, name));
-  set_detail(vm, vm.execution.pending, Detail::name, name);
-  set_detail(vm, vm.execution.pending, Detail::object, object);
+  return name_missing_attribute(vm, object, name);
+}
+
+Failure name_missing_attribute(Vm& vm, Value object, Str* name) {
+  Exception* error = vm.execution.pending;
+  if (pending_is(vm, Error::AttributeError) && detail_of(error, Detail::name).is_none() &&
+      detail_of(error, Detail::object).is_none()) {
+    set_detail(vm, error, Detail::name, name);
+    set_detail(vm, error, Detail::object, object);
+  }
   return Failure{};
 }
 

@@ -158,6 +158,25 @@ class ImportTest(CommandTest):
         self.assert_fails(1, "has no attribute 'PyZipFile'", "-c", "import helper, zipfile; zipfile.PyZipFile")
         self.assert_fails(1, "cannot import name 'PyZipFile'", "-c", "from zipfile import PyZipFile")
 
+    def test_a_dependency_gets_no_stand_in_for_a_name_that_cpython_lacks_too(self):
+        self.write("helper.py", "from zipfile import Absent")
+        self.assert_fails(1, "cannot import name 'Absent' from 'zipfile'", "-c", "import helper")
+
+    def test_an_uncaught_error_says_if_cpython_has_the_name(self):
+        hint = ". CPython has it, but it is not supported in Viper"
+        subclass = "import pathlib\nclass Mine(pathlib.PurePosixPath): pass\n"
+        for source in ("import os; os.makedev", "from calendar import LocaleTextCalendar", subclass + "Mine('a')._parts",
+                       subclass + "Mine._from_parts", "(lambda: 0).__code__.replace", "int.__basicsize__"):
+            with self.subTest(source):
+                self.assert_fails(1, hint + "\n", "-c", source)
+        for source in ("import os; os.absent", "from os import absent", subclass + "Mine('a').makedev", "(1).__flags__",
+                       "import os; del os.getcwd; os.getcwd", "raise ImportError('cannot import name ')",
+                       "import logging; logging.Logger.__new__(logging.Logger).handlers"):
+            with self.subTest(source):
+                done = self.vjit("-c", source)
+                self.assertRegex(done.stderr, "(Attribute|Import)Error: ")
+                self.assertNotIn(hint, done.stderr)
+
     def test_a_dependency_can_import_what_is_unsupported_until_it_uses_it(self):
         self.write("helper.py", """\
             import abc, asyncio, logging.handlers, multiprocessing.pool, socket

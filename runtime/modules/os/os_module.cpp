@@ -262,8 +262,8 @@ Value truncate_descriptor(Vm& vm, Arguments arguments) {
 Value duplicate(Vm& vm, Arguments arguments) {
   const int descriptor = TRY(to_descriptor(vm, arguments[0]));
   const int target = TRY(to_c_int(vm, arguments[1]));
-  return Value::small_int(
-      TRY(system_call(vm, [&] { return arguments[1] ? dup2(descriptor, target) : dup(descriptor); })));
+  return Value::small_int(TRY(system_call(
+      vm, [&] { return arguments[1] ? dup2(descriptor, target) : fcntl(descriptor, F_DUPFD_CLOEXEC, 0); })));
 }
 
 Value make_pipe(Vm& vm, Arguments) {
