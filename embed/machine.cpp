@@ -3,6 +3,7 @@
 #include "embed/machine.h"
 
 #include "interp/calling_place.h"
+#include "interp/compiler/compile.h"
 #include "interp/main_module.h"
 #include "jit/jit.h"
 #include "runtime/objects/dict.h"
@@ -28,8 +29,14 @@ Value read_statistics(Vm& vm, Arguments) {
   return counters;
 }
 
+Value is_unfinished(Vm& vm, Arguments arguments) {
+  if (!arguments[0].is<Str>()) return raise(vm, Error::TypeError, "expected str, not {}", type_name(vm, arguments[0]));
+  return Value::boolean(TRY(needs_more_lines(vm, to_utf8(arguments[0].as<Str>()))));
+}
+
 constexpr FunctionSpec vjit_functions[]{{"calling_place(frames_up, /)", calling_place},
                                         {"calling_places(count, /)", calling_places},
+                                        {"needs_more_lines(lines, /)", is_unfinished},
                                         {"stats()", read_statistics}};
 
 }  // namespace

@@ -158,6 +158,15 @@ class ImportTest(CommandTest):
         self.assert_fails(1, "has no attribute 'PyZipFile'", "-c", "import helper, zipfile; zipfile.PyZipFile")
         self.assert_fails(1, "cannot import name 'PyZipFile'", "-c", "from zipfile import PyZipFile")
 
+    def test_a_dependency_can_ask_about_the_process_and_the_machine(self):
+        self.write("helper.py", """\
+            import modulefinder, multiprocessing, os, socket
+            process = multiprocessing.current_process()
+            print(process.name, process.pid == os.getpid(), process.daemon, multiprocessing.active_children())
+            print(socket.gethostname(), multiprocessing.parent_process(), modulefinder.AddPackagePath("a", "b"))
+            """)
+        self.check("import helper")
+
     def test_a_dependency_gets_no_stand_in_for_a_name_that_cpython_lacks_too(self):
         self.write("helper.py", "from zipfile import Absent")
         self.assert_fails(1, "cannot import name 'Absent' from 'zipfile'", "-c", "import helper")
