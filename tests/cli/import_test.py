@@ -344,6 +344,10 @@ class ImportTest(CommandTest):
             message = email.message.EmailMessage()
             message["Subject"] = shlex.join(difflib.get_close_matches("appel", ["ape", "apple pie", "apple"]))
             print(difflib.__file__, message, ipaddress.ip_network("10.0.0.0/30")[-1], json.dumps(tomllib.loads("a.b=1")))
+            import calendar, os, shutil  # The library goes on using its own `zipfile` and `calendar`.
+            os.makedirs("tree/inner", exist_ok=True)
+            shutil.unpack_archive(shutil.make_archive("packed", "zip", "tree"), "copy")
+            print(os.listdir("copy"), zipfile.Path("packed.zip", "inner/").exists(), calendar.HTMLCalendar)
             """
         script = self.write("main.py", source)
         expected = self.run_command(CPYTHON, "-I", script).stdout
